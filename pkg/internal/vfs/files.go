@@ -1,0 +1,192 @@
+package vfs
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// MaxSmallFile bounds the files that are read whole: indexes and checkpoints.
+const MaxSmallFile = 256 << 20
+
+// Open opens a regular file for reading and gives its size.
+func Open(path string) (File, int64, error) {
+	f, err := At(path).OpenFile(path, os.O_RDONLY)
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return nil, 0, errors.Join(err, f.Close())
+	}
+	return f, info.Size, nil
+}
+
+// ReadFile reads a whole file of at most MaxSmallFile bytes.
+func ReadFile(path string) ([]byte, error) {
+	f, size, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return ReadRange(f, path, 0, size)
+}
+
+// ReadRange reads up to length bytes; fewer if the file has shrunk.
+func ReadRange(f io.ReaderAt, path string, position, length int64) ([]byte, error) {
+	if length > MaxSmallFile {
+		return nil, fmt.Errorf("%s: %d bytes is past the limit of %d for a file of this kind", path, length, MaxSmallFile)
+	}
+	data := make([]byte, length)
+	n, err := f.ReadAt(data, position)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return data[:n], nil
+}
+
+// Missing reports whether err says that a file does not exist.
+func Missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
+
+// Exists reports whether path names anything.
+func Exists(path string) (bool, error) {
+	_, err := At(path).Lstat(path)
+	if Missing(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Create makes a new, empty file with the given owner and mode.
+func Create(path string, attr Attr) (File, error) {
+	fsys := At(path)
+	f, err := fsys.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL)
+	if err != nil {
+		return nil, err
+	}
+	if err := fsys.SetAttr(path, attr); err != nil {
+		return nil, errors.Join(err, f.Close(), fsys.Remove(path))
+	}
+	return f, nil
+}
+
+// WriteFile puts a synced file with r's content in path's place. The caller
+// syncs the directory.
+func WriteFile(path string, r io.Reader, attr Attr) error {
+	if err := Remove(path); err != nil {
+		return err
+	}
+	f, err := Create(path, attr)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(io.NewOffsetWriter(f, 0), r)
+	return errors.Join(err, Finish(f, path, attr))
+}
+
+// Finish gives a written file its modification time, syncs it and closes it.
+func Finish(f File, path string, attr Attr) error {
+	var err error
+	if !attr.ModTime.IsZero() {
+		err = At(path).SetAttr(path, attr)
+	}
+	return errors.Join(err, f.Sync(), f.Close())
+}
+
+// Replace swaps r's content in for path, atomically and durably, by way of temp.
+func Replace(path, temp string, r io.Reader, attr Attr) error {
+	err := WriteFile(temp, r, attr)
+	if err == nil {
+		err = At(path).Rename(temp, path)
+	}
+	if err != nil {
+		return errors.Join(err, Remove(temp))
+	}
+	return SyncDir(filepath.Dir(path))
+}
+
+// Cut shortens a file, durably.
+func Cut(path string, size int64) error {
+	f, err := At(path).OpenFile(path, os.O_RDWR)
+	if err != nil {
+		return err
+	}
+	if err = f.Truncate(size); err == nil {
+		err = f.Sync()
+	}
+	return errors.Join(err, f.Close())
+}
+
+// SyncDir makes a directory's entries durable.
+func SyncDir(dir string) error { return At(dir).SyncDir(dir) }
+
+// Remove removes a file if it is there.
+func Remove(path string) error {
+	if err := At(path).Remove(path); !Missing(err) {
+		return err
+	}
+	return nil
+}
+
+// RemoveDir removes a directory of files if it is there.
+func RemoveDir(dir string) error {
+	entries, err := At(dir).ReadDir(dir)
+	if Missing(err) {
+		return nil
+	}
+	for _, e := range entries {
+		err = errors.Join(err, Remove(filepath.Join(dir, e.Name)))
+	}
+	if err != nil {
+		return err
+	}
+	return Remove(dir)
+}
+
+// MkdirAll durably makes dir and its parents, each owned like the directory
+// that holds it.
+func MkdirAll(dir string) error {
+	fsys := At(dir)
+	info, err := fsys.Stat(dir)
+	if err == nil && !info.Mode.IsDir() {
+		return fmt.Errorf("%s: is not a directory", dir)
+	}
+	parent := filepath.Dir(filepath.Clean(dir))
+	if !Missing(err) || parent == dir {
+		return err
+	}
+	if err := MkdirAll(parent); err != nil {
+		return err
+	}
+	like, err := fsys.Stat(parent)
+	if err != nil {
+		return err
+	}
+	if err := fsys.Mkdir(dir); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if like.Mode&fs.ModeSticky == 0 { // a shared place such as /tmp is no example
+		if err := fsys.SetAttr(dir, Attr{Mode: like.Mode, UID: like.UID, GID: like.GID}); err != nil {
+			return err
+		}
+	}
+	return fsys.SyncDir(parent)
+}
+
+// Like gives the owner and mode for a new file in dir: those of the first of
+// the neighbours that exists, or else ones that follow the directory's.
+func Like(dir string, neighbours ...string) (Attr, error) {
+	for _, name := range neighbours {
+		info, err := At(dir).Lstat(filepath.Join(dir, name))
+		if err == nil && info.Mode.IsRegular() {
+			return Attr{Mode: info.Mode, UID: info.UID, GID: info.GID}, nil
+		} else if err != nil && !Missing(err) {
+			return Attr{}, err
+		}
+	}
+	info, err := At(dir).Stat(dir)
+	return Attr{Mode: info.Mode & 0o664, UID: info.UID, GID: info.GID}, err
+}
