@@ -1,0 +1,126 @@
+package scan
+
+import (
+	"io"
+	"sync"
+)
+
+const (
+	spanBytes = 4 << 20
+	// workerMaxBytes leaves the decoding of large batches to one goroutine.
+	workerMaxBytes = 4 << 20
+)
+
+// ahead checksums a file on several goroutines. Each takes a span and lists the
+// intact batches that start in it. That a batch stands at a position is a fact,
+// whether or not the log's chain of batches leads there, so the scanner takes
+// what it finds listed and reads everything else, all damage included, itself.
+type ahead struct {
+	spans   chan *span // in order
+	free    chan *span
+	quit    chan struct{}
+	workers sync.WaitGroup
+	current *span
+	cursor  int
+}
+
+type span struct {
+	start, end int64
+	items      []Item
+	done       chan struct{}
+}
+
+func startAhead(r io.ReaderAt, size int64, opts Options) *ahead {
+	depth := 2*opts.Workers + 1
+	a := &ahead{spans: make(chan *span, depth), free: make(chan *span, depth), quit: make(chan struct{}), current: &span{}}
+	for range depth - 1 {
+		a.free <- &span{}
+	}
+	var mu sync.Mutex
+	next := opts.Start
+	claim := func(sp *span) bool {
+		mu.Lock()
+		defer mu.Unlock()
+		if next >= size {
+			return false
+		}
+		*sp = span{next, min(next+spanBytes, size), sp.items[:0], make(chan struct{})}
+		next = sp.end
+		a.spans <- sp
+		return true
+	}
+	workerOpts := Options{Path: opts.Path, Deep: opts.Deep, MaxBytes: opts.MaxBytes}
+	if opts.Deep && (opts.MaxBytes == 0 || opts.MaxBytes > workerMaxBytes) {
+		workerOpts.MaxBytes = workerMaxBytes
+	}
+	for range opts.Workers {
+		a.workers.Go(func() {
+			s := New(r, size, workerOpts)
+			defer s.Close()
+			for {
+				select {
+				case <-a.quit:
+					return
+				case sp := <-a.free:
+					if !claim(sp) {
+						return
+					}
+					s.list(sp)
+					close(sp.done)
+				}
+			}
+		})
+	}
+	return a
+}
+
+// list gives up at an error or much damage: the scanner will meet those itself.
+func (s *Scanner) list(sp *span) {
+	s.err, s.sums.wasted = nil, 0
+	var it Item
+	for pos, searches := sp.start, 0; pos < sp.end; pos = it.End() {
+		if !s.batchAt(pos, &it) {
+			if searches++; searches > 8 || !s.find(&pos, sp.end, spanBytes, &it.Header) || !s.batchAt(pos, &it) {
+				return
+			}
+		}
+		if s.err != nil {
+			return
+		}
+		sp.items = append(sp.items, it)
+	}
+}
+
+// take returns the listed batch at pos, if any. Positions must rise.
+func (a *ahead) take(pos int64) *Item {
+	if a == nil {
+		return nil
+	}
+	for pos >= a.current.end {
+		a.free <- a.current
+		a.current, a.cursor = <-a.spans, 0
+		<-a.current.done
+	}
+	for items := a.current.items; a.cursor < len(items) && items[a.cursor].Position <= pos; {
+		if a.cursor++; items[a.cursor-1].Position == pos {
+			return &items[a.cursor-1]
+		}
+	}
+	return nil
+}
+
+// peek is take for the very next batch, without moving on.
+func (a *ahead) peek(pos int64) *Item {
+	if a == nil || a.cursor >= len(a.current.items) || a.current.items[a.cursor].Position != pos {
+		return nil
+	}
+	return &a.current.items[a.cursor]
+}
+
+func (a *ahead) stop() {
+	if a != nil && a.quit != nil {
+		close(a.quit)
+		a.workers.Wait()
+		a.quit = nil
+	}
+}

@@ -1,0 +1,153 @@
+package scan
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"logtool/pkg/segment/batch"
+)
+
+// Finding the next intact batch has two ways to go wrong. Believing a damaged
+// length skips batches of the log; disbelieving a sound one promotes a batch
+// that a record's value merely holds, as in backups and mirrors. So the search
+// meets runs of back-to-back intact batches, and asks of each whether the bad
+// batch's own claim covers it, and whether anything refutes that claim.
+
+// longRun is the length from which a run is taken for the log's own.
+const longRun = 4 << 20
+
+// run is a stretch of back-to-back intact batches.
+type run struct {
+	start, end  int64
+	first, last int64 // offsets
+	indexed     bool  // the offset index names one of its batches
+}
+
+var (
+	errChecksum = errors.New("the checksum does not match")
+	errZeros    = errors.New("nothing but zeros")
+	errNoBatch  = errors.New("no batch starts here")
+)
+
+// damageAt fills it with the damaged range at pos. It is false at the end.
+func (s *Scanner) damageAt(pos int64, it *Item) bool {
+	if s.endsAt(pos) {
+		return false
+	}
+	c := s.claimAt(pos)
+	zeros := s.zerosEnd(pos)
+	end := s.resume(&c, max(pos+1, zeros-magicAt))
+	*it = Item{Position: pos, Length: end - pos, Marker: -1, Kind: BadFraming, Cause: errNoBatch}
+	if c.plausible {
+		it.Header = c.Header
+	}
+	switch {
+	case zeros >= end:
+		it.Kind, it.Cause = Zeros, errZeros
+	case c.refuted:
+		it.Cause = fmt.Errorf("the batch's length says %d bytes, but it ends after %d", c.Size, it.Length)
+	case c.plausible && c.end <= end:
+		it.Kind, it.Cause = BadChecksum, errChecksum
+	case c.plausible && end == s.size:
+		it.Kind, it.Cause = Torn, fmt.Errorf("the file ends %d bytes into a batch of %d", it.Length, c.Size)
+	case c.plausible:
+		it.Cause = fmt.Errorf("a batch of %d bytes breaks off after %d", c.Size, it.Length)
+	case end == s.size && it.Length < batch.HeaderSize:
+		it.Kind, it.Cause = Torn, fmt.Errorf("the file ends %d bytes into a header", it.Length)
+	}
+	return s.err == nil && it.Length > 0
+}
+
+// resume is the position of the log's next intact batch after the bad one that
+// made claim c, or else the end of the file.
+func (s *Scanner) resume(c *claim, from int64) int64 {
+	var h batch.Header
+	for at := from; s.find(&at, math.MaxInt64, math.MaxInt64, &h); {
+		if s.sumEndsAt(c, at) {
+			c.refuted = true
+			return at
+		}
+		r := s.runAt(at, c.end)
+		covered := at < c.end || at < c.parsed
+		if covered && s.refutes(r, c) || !covered && (at == c.end || at == c.parsed || s.belongs(r)) {
+			return at
+		}
+		at = r.end
+	}
+	for at := max(from, s.start); !s.endsAt(at); { // a stream learns its size only at its end
+		at += int64(len(s.peek(at, 1)))
+	}
+	c.refuted = s.size != c.end && s.sumEndsAt(c, s.size)
+	return s.size
+}
+
+// runAt follows intact batches from pos, stopping at a boundary at stop.
+func (s *Scanner) runAt(pos, stop int64) run {
+	if s.opts.Indexed != nil {
+		s.indexed, s.opts.Indexed = s.opts.Indexed(), nil
+	}
+	r := run{start: pos, end: pos}
+	var h batch.Header
+	for r.end-pos < longRun && (r.end != stop || r.end == pos) && s.wholeAt(r.end, &h) {
+		if r.end == pos {
+			r.first = h.BaseOffset
+		}
+		_, named := slices.BinarySearch(s.indexed, r.end)
+		r.last, r.end, r.indexed = h.LastOffset, r.end+h.Size, r.indexed || named
+		if named || pos == stop {
+			break
+		}
+	}
+	return r
+}
+
+// refutes reports whether a run inside what the bad batch claims is the log's.
+func (s *Scanner) refutes(r run, c *claim) bool {
+	inRecords := r.end <= c.parsed
+	switch {
+	case r.indexed:
+		return true
+	case r.first == c.BaseOffset && r.end != c.end && s.endsAt(r.end):
+		return true // a broker appended after a torn batch, reusing its offsets
+	case inRecords && (c.complete || r.end <= c.end && s.endsAt(c.parsed)):
+		return false
+	case r.start < c.end && r.end > c.end:
+		return true // nothing inside a batch can straddle its end
+	case r.end-r.start >= longRun && r.first >= c.BaseOffset:
+		return true
+	case r.first <= c.LastOffset:
+		return false
+	}
+	var after batch.Header
+	if s.wholeAt(c.end, &after) {
+		return r.first == c.LastOffset+1 && after.BaseOffset > r.last && r.end == c.end
+	}
+	return r.first == c.LastOffset+1 || r.end != c.end && s.endsAt(r.end)
+}
+
+// belongs judges, by its offsets, a run that no readable header accounts for.
+func (s *Scanner) belongs(r run) bool {
+	if r.indexed || r.end-r.start >= longRun || s.endsAt(r.end) {
+		return true
+	}
+	var next batch.Header
+	if next.Parse(s.peek(r.end, batch.HeaderSize)) == nil && plausible(&next) && next.BaseOffset == r.last+1 {
+		return true
+	}
+	// Either of the last two batches may have a wrong offset, unnoticed.
+	floor := min(s.behind[0], s.behind[1])
+	inRange := func(offset int64) bool {
+		return offset >= floor && (s.opts.Ceiling == 0 || offset < s.opts.Ceiling) && (s.opts.Base < 0 || offset-floor <= math.MaxInt32)
+	}
+	if !inRange(r.first) && !inRange(r.last) {
+		return false
+	}
+	at := r.end + 1
+	if !s.find(&at, r.end+min(longRun, s.reachOf()), s.reachOf(), &next) {
+		return true
+	}
+	following := s.runAt(at, -1)
+	return following.last > r.last || !inRange(following.first) || following.first < s.expect
+}

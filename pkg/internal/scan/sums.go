@@ -1,0 +1,117 @@
+package scan
+
+import (
+	"hash/crc32"
+
+	"logtool/pkg/segment/batch"
+)
+
+// A file full of plausible but false headers would cost a long checksum for
+// each. Once enough work has been wasted on those, ranges are summed from
+// running checksums of the file, which cost one pass however many ask.
+const (
+	wasteAllowed = 64 << 20
+	sumBlock     = 1 << 10
+)
+
+type sums struct {
+	wasted   int64
+	prefixes [2]*prefixSums // by magic: old and new
+}
+
+// sumMatches reports whether h's checksum holds for a batch from pos to end.
+func (s *Scanner) sumMatches(pos, end int64, h *batch.Header) bool {
+	skip, table := h.Checksum()
+	from := pos + int64(skip)
+	if from > end {
+		return false
+	}
+	var sum uint32
+	var ok bool
+	switch {
+	case s.sums.wasted > wasteAllowed && end-from > 4*sumBlock && s.stream == nil:
+		sum, ok = s.sumByPrefix(from, end, h.Magic/2, table)
+	case end-pos <= 2*fullRead:
+		data := s.peek(pos, int(end-pos))
+		if ok = int64(len(data)) >= end-pos; ok {
+			sum = crc32.Checksum(data[skip:end-pos], table)
+		}
+	default:
+		sum, ok = s.update(0, table, from, end)
+	}
+	if ok && sum == h.CRC {
+		return true
+	}
+	s.sums.wasted += end - from
+	return false
+}
+
+// update runs a checksum over a range of any size.
+func (w *window) update(sum uint32, table *crc32.Table, from, to int64) (uint32, bool) {
+	for from < to {
+		data := w.peek(from, 1)
+		if len(data) == 0 {
+			return sum, false
+		}
+		data = data[:min(int64(len(data)), to-from)]
+		sum, from = crc32.Update(sum, table, data), from+int64(len(data))
+	}
+	return sum, true
+}
+
+// prefixSums holds the checksum of the file up to every sumBlock bytes.
+type prefixSums struct {
+	window  window
+	table   *crc32.Table
+	sums    []uint32
+	powers  [64]uint32 // x^(8·2^i), modulo the polynomial
+	scratch [sumBlock]byte
+}
+
+func (s *Scanner) sumByPrefix(from, to int64, family int8, table *crc32.Table) (uint32, bool) {
+	p := s.sums.prefixes[family]
+	if p == nil {
+		p = &prefixSums{window: window{r: s.r, path: s.path, size: s.size}, table: table, sums: []uint32{0}}
+		p.powers[0] = 1 << (31 - 8)
+		for i := 1; i < len(p.powers); i++ {
+			p.powers[i] = p.multiply(p.powers[i-1], p.powers[i-1])
+		}
+		s.sums.prefixes[family] = p
+	}
+	head, ok1 := p.upTo(from)
+	whole, ok2 := p.upTo(to)
+	if p.window.err != nil {
+		s.fail(p.window.err)
+	}
+	// sum(AB) = sum(A)·x^(8·|B|) + sum(B)
+	for i, n := 0, to-from; n > 0; i, n = i+1, n>>1 {
+		if n&1 != 0 {
+			head = p.multiply(head, p.powers[i])
+		}
+	}
+	return whole ^ head, ok1 && ok2
+}
+
+func (p *prefixSums) upTo(pos int64) (uint32, bool) {
+	block := pos / sumBlock
+	for n := int64(len(p.sums)); n <= block; n++ {
+		sum, ok := p.window.update(p.sums[n-1], p.table, (n-1)*sumBlock, n*sumBlock)
+		if !ok {
+			return 0, false
+		}
+		p.sums = append(p.sums, sum)
+	}
+	rest := p.scratch[:pos%sumBlock]
+	ok := p.window.readAt(rest, block*sumBlock) == len(rest)
+	return crc32.Update(p.sums[block], p.table, rest), ok
+}
+
+// multiply multiplies two polynomials in the checksum's reflected form.
+func (p *prefixSums) multiply(a, b uint32) (product uint32) {
+	poly := p.table[0x80]
+	for ; a != 0; a <<= 1 {
+		product ^= b & -(a >> 31)
+		b = b>>1 ^ poly&-(b&1)
+	}
+	return product
+}
