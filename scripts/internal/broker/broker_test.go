@@ -19,7 +19,8 @@ import (
 const testdata = "../../../testdata"
 
 func TestServesCopyOfClean(t *testing.T) {
-	client := connect(t, start(t, broker.Current, copyOf(t, "clean")))
+	b := start(t, broker.Current, copyOf(t, "clean"))
+	client := connect(t, b)
 	for _, topic := range []string{"orders", "zstd", "compacted", "trimmed", "empty", "txn"} {
 		if got, want := count(t, client, topic, broker.ReadUncommitted), expected(t, topic+"-0"); got != want {
 			t.Errorf("%s has %d records, want %d", topic, got, want)
@@ -30,6 +31,12 @@ func TestServesCopyOfClean(t *testing.T) {
 	}
 	// Creating a topic goes through the controller, whose port has changed.
 	check(t, client.CreateTopic(t.Context(), "fresh", 1, nil))
+
+	log, err := b.Log()
+	check(t, err)
+	if strings.Contains(log, "could not be established") {
+		t.Errorf("the broker dialled an address of the fixture's:\n%s", log)
+	}
 }
 
 func TestServesCopyOfKilled(t *testing.T) {

@@ -60,7 +60,7 @@ func (p *process) await(ctx context.Context, ready string) error {
 		case strings.Contains(log, ready):
 			return nil
 		case strings.Contains(log, "Fatal error during"):
-			// The shutdown that follows can wait minutes for the controller.
+			// Do not wait out the shutdown that follows.
 			return errors.New("fatal error")
 		}
 		select {
