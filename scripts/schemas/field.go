@@ -21,10 +21,10 @@ var primitives = map[string]struct{ kind, zero string }{
 
 // interpreted lists the fields that mean more than their type says.
 var interpreted = map[string]string{
-	"TransactionLogValue.TransactionStatus": "kindTxnState",
-	"GroupMetadataValue.ProtocolType":       "kindProtocol",
-	"GroupMetadataValue.Subscription":       "kindSubscription",
-	"GroupMetadataValue.Assignment":         "kindAssignment",
+	"TransactionLogValue.transactionStatus": "kindTxnState",
+	"GroupMetadataValue.protocolType":       "kindProtocol",
+	"GroupMetadataValue.subscription":       "kindSubscription",
+	"GroupMetadataValue.assignment":         "kindAssignment",
 }
 
 func (s spec) fieldList(fields []fieldSpec) (string, error) {
@@ -58,7 +58,7 @@ func (s spec) field(f fieldSpec) (string, error) {
 	}
 
 	element, isArray := strings.CutPrefix(f.Type, "[]")
-	kind := cmp.Or(interpreted[s.Name+"."+f.Name], primitives[element].kind, "kindStruct")
+	kind := cmp.Or(interpreted[s.Name+"."+lowerFirst(f.Name)], primitives[element].kind, "kindStruct")
 	text := fmt.Sprintf("name: %q, kind: %s", lowerFirst(f.Name), kind)
 	if isArray {
 		text += ", array: true"
