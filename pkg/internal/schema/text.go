@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"strconv"
 	"strings"
@@ -11,7 +12,7 @@ import (
 // AppendText appends b as Java decodes it: unchanged where it is UTF-8, and
 // with one U+FFFD for each malformed sequence.
 func AppendText(dst, b []byte) []byte {
-	if utf8.Valid(b) {
+	if isASCII(b) || utf8.Valid(b) {
 		return append(dst, b...)
 	}
 	for len(b) > 0 {
@@ -22,6 +23,22 @@ func AppendText(dst, b []byte) []byte {
 		dst, b = utf8.AppendRune(dst, r), b[size:]
 	}
 	return dst
+}
+
+// isASCII is faster than utf8.Valid on the most common input.
+func isASCII(b []byte) bool {
+	le := binary.LittleEndian
+	var bits uint64
+	for ; len(b) >= 32; b = b[32:] {
+		bits |= le.Uint64(b) | le.Uint64(b[8:]) | le.Uint64(b[16:]) | le.Uint64(b[24:])
+	}
+	for ; len(b) >= 8; b = b[8:] {
+		bits |= le.Uint64(b)
+	}
+	for _, c := range b {
+		bits |= uint64(c)
+	}
+	return bits&0x8080808080808080 == 0
 }
 
 // malformedLength returns how many bytes Java replaces at once: as many as
