@@ -59,5 +59,8 @@ func (f *Frames) Err() error {
 	return &batch.CorruptionError{Path: f.s.path, Position: f.Position, Length: f.s.size - f.Position, Cause: f.broken}
 }
 
+// ReadErr is Err without the corruption.
+func (f *Frames) ReadErr() error { return f.s.err }
+
 // Close releases the buffer. It does not close the reader.
 func (f *Frames) Close() { f.s.Close() }

@@ -134,8 +134,11 @@ func (s *Scanner) Item() *Item { return s.current }
 
 // Bytes reads the current item, and lends it until the next call. It refuses
 // one past the limit on decoding.
-func (s *Scanner) Bytes() ([]byte, error) {
-	return s.load(s.current.Position, s.current.Length, s.opts.MaxBytes)
+func (s *Scanner) Bytes() ([]byte, error) { return s.Load(s.current.Position, s.current.Length) }
+
+// Load is Bytes for an item that Next found earlier.
+func (s *Scanner) Load(position, length int64) ([]byte, error) {
+	return s.load(position, length, s.opts.MaxBytes)
 }
 
 // Err is the failure to read, or the limit, that ended the scan.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // MaxSmallFile bounds the files that are read whole: indexes and checkpoints.
@@ -100,12 +101,43 @@ func Finish(f File, path string, attr Attr) error {
 func Replace(path, temp string, r io.Reader, attr Attr) error {
 	err := WriteFile(temp, r, attr)
 	if err == nil {
-		err = At(path).Rename(temp, path)
+		err = Move(temp, path)
 	}
 	if err != nil {
 		return errors.Join(err, Remove(temp))
 	}
 	return SyncDir(filepath.Dir(path))
+}
+
+// Move renames a file. A partition may be a link to another disk than its log
+// directory's; the file is then copied beside its destination first.
+func Move(from, to string) error {
+	err := At(to).Rename(from, to)
+	if !errors.Is(err, syscall.EXDEV) {
+		return err
+	}
+	temp := to + ".logtool"
+	if err := Copy(from, temp); err != nil {
+		return errors.Join(err, Remove(temp))
+	}
+	if err := At(to).Rename(temp, to); err != nil {
+		return err
+	}
+	return Remove(from)
+}
+
+// Copy makes a synced copy with the same owner, mode and modification time.
+func Copy(from, to string) error {
+	f, size, err := Open(from)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	return WriteFile(to, io.NewSectionReader(f, 0, size), info.Attr)
 }
 
 // Cut shortens a file, durably.

@@ -1,0 +1,122 @@
+// Package layout knows where things are in Kafka's directories: the names of
+// files, what a path stands for, and who holds it.
+package layout
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"logtool/pkg/internal/vfs"
+)
+
+// Suffixes of the files that are named by an offset.
+const (
+	Log           = ".log"
+	Index         = ".index"
+	TimeIndex     = ".timeindex"
+	TxnIndex      = ".txnindex"
+	Snapshot      = ".snapshot"
+	KRaftSnapshot = ".checkpoint"
+)
+
+// Suffixes that a broker adds to those while it deletes or compacts.
+const (
+	Deleted = ".deleted"
+	Cleaned = ".cleaned"
+	Swap    = ".swap"
+)
+
+// Other names.
+const (
+	Marker         = ".kafka_cleanshutdown"
+	LockFile       = ".lock"
+	MetaProperties = "meta.properties"
+	MetadataTopic  = "__cluster_metadata"
+	StateDir       = ".logtool" // a broker ignores directories inside a partition
+	SyncedFile     = "synced"   // in StateDir: how far an open writer has synced
+)
+
+// StatePath is the path of a file in a partition's StateDir.
+func StatePath(dir, name string) string { return filepath.Join(dir, StateDir, name) }
+
+// Indexes lists a segment's indexes in the order in which to write them. The
+// offset index goes last: without one, a broker rebuilds all three.
+var Indexes = []string{TxnIndex, TimeIndex, Index}
+
+const digits = 20
+
+// Name is the name of the file with that offset and suffix.
+func Name(offset int64, suffix string) string {
+	number := strconv.FormatInt(offset, 10)
+	return strings.Repeat("0", digits-len(number)) + number + suffix
+}
+
+// Path is Name in dir.
+func Path(dir string, offset int64, suffix string) string {
+	return filepath.Join(dir, Name(offset, suffix))
+}
+
+// Parse splits a name into its 20-digit offset and the rest.
+func Parse(name string) (offset int64, suffix string, ok bool) {
+	if len(name) <= digits {
+		return 0, "", false
+	}
+	n, err := strconv.ParseUint(name[:digits], 10, 63)
+	return int64(n), name[digits:], err == nil
+}
+
+// IsKRaftSnapshot reports whether name has the form OFFSET-EPOCH.checkpoint.
+func IsKRaftSnapshot(name string) bool {
+	_, suffix, ok := Parse(name)
+	return ok && suffix[0] == '-' && strings.HasSuffix(suffix, KRaftSnapshot)
+}
+
+// Listing is a partition directory at one moment.
+type Listing struct {
+	Dir       string
+	Entries   []vfs.Entry // by name
+	Segments  []int64     // base offsets, rising
+	Snapshots []int64     // of producer snapshots, rising
+}
+
+// List reads a partition directory. It refuses one in which something other
+// than a regular file has the name of a segment's.
+func List(dir string) (*Listing, error) {
+	entries, err := vfs.At(dir).ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	l := &Listing{Dir: dir, Entries: entries}
+	for _, e := range entries {
+		offset, suffix, ok := Parse(e.Name)
+		if !ok || suffix != Log && suffix != Snapshot && suffix != Log+Swap && !slices.Contains(Indexes, suffix) {
+			continue
+		}
+		if !e.Type.IsRegular() {
+			return nil, vfs.NotRegular(filepath.Join(dir, e.Name), e.Type)
+		}
+		switch suffix {
+		case Log:
+			l.Segments = append(l.Segments, offset)
+		case Snapshot:
+			l.Snapshots = append(l.Snapshots, offset)
+		}
+	}
+	return l, nil
+}
+
+// Has reports whether the directory holds that name.
+func (l *Listing) Has(name string) bool {
+	_, ok := slices.BinarySearchFunc(l.Entries, name, func(e vfs.Entry, name string) int { return strings.Compare(e.Name, name) })
+	return ok
+}
+
+// HasSuffix reports whether any file's name ends in one of the suffixes.
+func (l *Listing) HasSuffix(suffixes ...string) bool {
+	return slices.ContainsFunc(l.Entries, func(e vfs.Entry) bool {
+		return e.Type&fs.ModeDir == 0 && slices.ContainsFunc(suffixes, func(s string) bool { return strings.HasSuffix(e.Name, s) })
+	})
+}

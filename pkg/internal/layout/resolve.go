@@ -1,0 +1,197 @@
+package layout
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/vfs"
+)
+
+// Partition is a directory of segments.
+type Partition struct {
+	// Partition has no topic if the directory is not named TOPIC-N.
+	checkpoint.Partition
+	Dir    string
+	LogDir string // the broker's log directory that holds it, if any
+	File   string // the one file of Dir that was asked for, if any
+}
+
+// Target is what a path on the command line stands for.
+type Target struct {
+	Path       string
+	LogDir     string // Path itself or the log directory around it, if any
+	Whole      bool   // Path holds partitions
+	Partitions []Partition
+	Foreign    []string // directories in it that are no partition's
+}
+
+var (
+	partitionName = regexp.MustCompile(`^([a-zA-Z0-9._-]+)-([0-9]{1,10})$`)
+	// A broker is about to delete these, or has not finished or adopted them.
+	setAsideName = regexp.MustCompile(`-(delete|future|stray)$`)
+)
+
+func parsePartition(name string) (checkpoint.Partition, bool) {
+	if match := partitionName.FindStringSubmatch(name); match != nil {
+		if number, err := strconv.ParseInt(match[2], 10, 32); err == nil {
+			return checkpoint.Partition{Topic: match[1], Number: int32(number)}, true
+		}
+	}
+	return checkpoint.Partition{}, false
+}
+
+// IsLogDir reports whether dir holds one of the files that mark a log directory.
+func IsLogDir(dir string) (bool, error) {
+	for _, name := range append([]string{MetaProperties}, checkpoint.OffsetFiles...) {
+		if found, err := vfs.Exists(filepath.Join(dir, name)); found || err != nil {
+			return found, err
+		}
+	}
+	return false, nil
+}
+
+// PartitionAt describes dir, which need not exist yet, as a partition.
+func PartitionAt(dir string) (Partition, error) {
+	p := Partition{Dir: filepath.Clean(dir)}
+	// A link to a partition must lead to the lock of the broker that has it.
+	real, _ := filepath.Abs(dir)
+	if resolved, err := filepath.EvalSymlinks(real); err == nil {
+		real = resolved
+	}
+	for _, place := range []string{p.Dir, real} {
+		name, parent := filepath.Base(place), filepath.Dir(place)
+		if name == "." || name == ".." {
+			continue
+		}
+		id, named := parsePartition(name)
+		inside, err := IsLogDir(parent)
+		if err != nil {
+			return p, err
+		}
+		if named && (inside || p.Topic == "") {
+			p.Partition = id
+		}
+		if inside {
+			p.LogDir = parent
+			break
+		}
+	}
+	return p, nil
+}
+
+// Resolve tells whether path is a file, a partition or a log directory.
+func Resolve(path string) (*Target, error) {
+	info, err := vfs.At(path).Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	path = filepath.Clean(path)
+	if !info.Mode.IsDir() {
+		return resolveFile(path, info)
+	}
+	t := &Target{Path: path}
+	entries, err := vfs.At(path).ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	isLogDir, err := IsLogDir(path)
+	if err != nil {
+		return nil, err
+	}
+	p, err := PartitionAt(path)
+	if err != nil {
+		return nil, err
+	}
+	if !isLogDir && (slices.ContainsFunc(entries, isPartitionFile) || p.Topic != "" && p.LogDir != "") {
+		t.LogDir, t.Partitions = p.LogDir, []Partition{p}
+		return t, nil
+	}
+	if t.Whole = true; isLogDir {
+		t.LogDir = path
+	}
+	t.addPartitions(entries)
+	if !isLogDir && len(t.Partitions) == 0 {
+		return nil, fmt.Errorf("%s: is neither a Kafka partition nor a log directory: it holds no segment, %s or offset checkpoint", path, MetaProperties)
+	}
+	return t, nil
+}
+
+func resolveFile(path string, info vfs.Info) (*Target, error) {
+	if !info.Mode.IsRegular() {
+		return nil, vfs.NotRegular(path, info.Mode)
+	}
+	p, err := PartitionAt(filepath.Dir(path))
+	p.File = filepath.Base(path)
+	return &Target{Path: path, LogDir: p.LogDir, Partitions: []Partition{p}}, err
+}
+
+func isPartitionFile(e vfs.Entry) bool {
+	_, _, numbered := Parse(e.Name)
+	return numbered || e.Name == checkpoint.EpochFile || e.Name == checkpoint.TopicIDFile || e.Name == StateDir || strings.HasSuffix(e.Name, Log)
+}
+
+func (t *Target) addPartitions(entries []vfs.Entry) {
+	for _, e := range entries {
+		dir := filepath.Join(t.Path, e.Name)
+		if e.Type&fs.ModeSymlink != 0 {
+			if info, err := vfs.At(dir).Stat(dir); err == nil {
+				e.Type = info.Mode
+			}
+		}
+		id, named := parsePartition(e.Name)
+		switch {
+		case !e.Type.IsDir():
+		case named:
+			t.Partitions = append(t.Partitions, Partition{Partition: id, Dir: dir, LogDir: t.LogDir})
+		case t.LogDir != "" && !setAsideName.MatchString(e.Name) && e.Name != "remote-log-index-cache":
+			t.Foreign = append(t.Foreign, dir)
+		}
+	}
+	slices.SortStableFunc(t.Partitions, func(a, b Partition) int {
+		if a.Topic == b.Topic {
+			return int(a.Number - b.Number)
+		}
+		return strings.Compare(a.Topic, b.Topic)
+	})
+}
+
+// Internal reports whether the partition belongs to one of Kafka's own topics.
+func (p Partition) Internal() bool { return strings.HasPrefix(p.Topic, "__") }
+
+// Neighbours gives the owner and mode for a new file in the listed partition.
+func (l *Listing) Neighbours() (vfs.Attr, error) {
+	var names []string
+	if n := len(l.Segments); n > 0 {
+		names = append(names, Name(l.Segments[n-1], Log))
+	}
+	return vfs.Like(l.Dir, append(names, checkpoint.EpochFile, checkpoint.TopicIDFile)...)
+}
+
+// MakeStateDir makes a directory under a partition's StateDir, or that itself.
+func MakeStateDir(dir string, sub ...string) (string, error) {
+	for _, name := range append([]string{StateDir}, sub...) {
+		dir = filepath.Join(dir, name)
+		if err := RefuseLink(dir); err != nil {
+			return "", err
+		}
+	}
+	return dir, vfs.MkdirAll(dir)
+}
+
+// RefuseLink fails if path is a symbolic link, through which nothing is written.
+func RefuseLink(path string) error {
+	info, err := vfs.At(path).Lstat(path)
+	if err == nil && info.Mode&fs.ModeSymlink != 0 {
+		return fmt.Errorf("%s: is a symbolic link, and logtool writes through none inside a partition", path)
+	}
+	if vfs.Missing(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,141 @@
+// Package logview reads the segments of one partition as one log. It opens
+// files read-only, creates nothing, and keeps working while a broker rolls,
+// compacts and deletes them.
+package logview
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/scan"
+	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/vfs"
+)
+
+// Log is a partition, or one log file.
+type Log struct {
+	layout.Partition
+	Listing  *layout.Listing
+	Segments []segfile.Ref
+	Start    int64 // the log start offset
+	MaxBytes int64 // the limit on decoding; 0 for the default
+	Warnings []error
+}
+
+// Starts holds the log-start checkpoint of one log directory.
+type Starts struct {
+	offsets map[checkpoint.Partition]int64
+	broken  error
+}
+
+// ReadStarts reads the log-start checkpoint of logDir, which may be "".
+func ReadStarts(logDir string) (Starts, error) {
+	if logDir == "" {
+		return Starts{}, nil
+	}
+	path := filepath.Join(logDir, checkpoint.LogStart)
+	data, err := vfs.ReadFile(path)
+	if err != nil && !vfs.Missing(err) {
+		return Starts{}, err
+	}
+	s := Starts{offsets: map[checkpoint.Partition]int64{}}
+	lines, err := checkpoint.ParseOffsets(data)
+	if err != nil {
+		s.broken = fmt.Errorf("%s: %w; deleted records may show", path, err)
+	}
+	for _, line := range lines {
+		s.offsets[line.Partition] = line.Offset
+	}
+	return s, nil
+}
+
+// Open lists a partition's segments.
+func Open(p layout.Partition, starts Starts) (*Log, error) {
+	l := &Log{Partition: p}
+	if err := l.Relist(); err != nil {
+		return nil, err
+	}
+	if p.File != "" {
+		return l, nil
+	}
+	if len(l.Segments) == 0 && l.Listing.HasSuffix(layout.Log) {
+		return nil, fmt.Errorf("%s: none of its .log files is named as a Kafka segment is, by 20 digits; name the file itself to read it", p.Dir)
+	}
+	start, known := starts.offsets[p.Partition]
+	if l.Start = max(l.Start, start); !known && starts.broken != nil {
+		l.Warnings = append(l.Warnings, starts.broken)
+	}
+	return l, nil
+}
+
+// Relist looks at the directory again.
+func (l *Log) Relist() (err error) {
+	if l.File != "" {
+		l.Listing, l.Segments = &layout.Listing{Dir: l.Dir}, []segfile.Ref{segfile.RefOf(filepath.Join(l.Dir, l.File))}
+		l.Start = max(l.Segments[0].Base, 0)
+		return nil
+	}
+	for wait := time.Millisecond; ; wait *= 2 {
+		if l.Listing, err = layout.List(l.Dir); err != nil {
+			return err
+		}
+		// While a broker swaps a compacted segment in, no .log holds its offsets.
+		if wait > time.Second || !l.Listing.HasSuffix(layout.Log+layout.Swap) || !l.Live() {
+			break
+		}
+		time.Sleep(wait)
+	}
+	if l.Segments = segfile.Refs(l.Listing); len(l.Segments) > 0 {
+		l.Start = max(l.Start, l.Segments[0].Base)
+	}
+	return nil
+}
+
+// Holding is the number of the segment in which offset belongs.
+func (l *Log) Holding(offset int64) int {
+	i, found := slices.BinarySearch(l.Listing.Segments, offset)
+	if found {
+		return i
+	}
+	return max(i-1, 0)
+}
+
+// OpenSegment opens segment i.
+func (l *Log) OpenSegment(ctx context.Context, i int) (*segfile.File, error) {
+	f, err := segfile.Open(ctx, l.Segments[i])
+	if err == nil {
+		f.MaxBytes = l.MaxBytes
+	}
+	return f, err
+}
+
+// Retry runs read, and again on a new listing if a segment vanished under it.
+func (l *Log) Retry(read func() error) error {
+	for tries := 0; ; tries++ {
+		if err := read(); !vfs.Missing(err) || tries == 20 || l.File != "" {
+			return err
+		}
+		if err := l.Relist(); err != nil {
+			return err
+		}
+	}
+}
+
+// refuseForeign fails if a damaged item is all of a file that is not Kafka's.
+func (l *Log) refuseForeign(f *segfile.File, it *scan.Item) error {
+	if it.Length < f.Size || it.Kind.Whole() {
+		return nil
+	}
+	amongKafka := !f.Offsets.Missing || len(l.Segments) > 1 || segfile.HasSidecars(l.Listing) || strings.HasSuffix(f.Path, layout.KRaftSnapshot)
+	why, err := segfile.Foreign(f.Log, f.Ref, it, amongKafka)
+	if why != "" && len(l.Segments) == 1 {
+		return fmt.Errorf("%s: is not a Kafka log that this version knows: %s", f.Path, why)
+	}
+	return err
+}

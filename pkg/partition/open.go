@@ -1,0 +1,195 @@
+package partition
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"logtool/pkg/internal/derive"
+	"logtool/pkg/internal/journal"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/logview"
+	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/segment"
+	"logtool/pkg/segment/batch"
+)
+
+const inboxSize = 1024
+
+// Open creates or recovers a partition directory, locks it, and starts the writer.
+//
+// It fails with ErrLocked while a broker or another writer holds the directory
+// or the log directory around it. A torn tail is cut, kept under .logtool and
+// reported by Cut. Damage that intact batches follow is a
+// *segment.CorruptionError, with one exception: what this package wrote itself
+// and never synced is cut from the first hole on, as a power cut requires.
+func Open(dir string, config Config) (*Partition, error) {
+	if err := config.complete(); err != nil {
+		return nil, err
+	}
+	place, err := layout.PartitionAt(dir)
+	if err != nil {
+		return nil, err
+	}
+	p := &Partition{place: place, config: config, inbox: make(chan *request, inboxSize), closing: make(chan struct{}), stopped: make(chan struct{})}
+	if err := p.open(); err != nil {
+		if s := p.segments.Load(); s != nil {
+			_ = s.active.Close() // the first error is the one to tell
+		}
+		return nil, errors.Join(err, p.release(p.cut == nil))
+	}
+	go p.run()
+	return p, nil
+}
+
+func (c *Config) complete() error {
+	switch {
+	case c.SegmentBytes < 0 || c.SegmentBytes > math.MaxInt32:
+		return fmt.Errorf("a segment cannot have %d bytes: the limit is %d", c.SegmentBytes, math.MaxInt32)
+	case c.Codec > batch.Zstd:
+		return fmt.Errorf("codec %d is unknown", c.Codec)
+	case min(c.IndexIntervalBytes, int64(c.BatchBytes), c.RetentionBytes, int64(c.RetentionAge), int64(c.SegmentAge)) < 0:
+		return errors.New("a size or age in the configuration is negative")
+	}
+	c.SegmentBytes = cmp.Or(c.SegmentBytes, 1<<30)
+	c.IndexIntervalBytes = cmp.Or(c.IndexIntervalBytes, derive.DefaultInterval)
+	c.BatchBytes = cmp.Or(c.BatchBytes, 16<<10)
+	return nil
+}
+
+func (p *Partition) open() error {
+	dir := p.place.Dir
+	if err := p.acquire(); err != nil {
+		return err
+	}
+	starts, err := logview.ReadStarts(p.place.LogDir)
+	if err != nil {
+		return err
+	}
+	log, err := logview.Open(p.place, starts)
+	if err != nil {
+		return err
+	}
+	if log.Listing.HasSuffix(layout.Log + layout.Swap) {
+		return fmt.Errorf("%s: a broker stopped while it swapped a segment; run logtool recover first", dir)
+	}
+	if err := p.readEpochs(); err != nil {
+		return err
+	}
+	if err := p.setMarkerAside(); err != nil {
+		return err
+	}
+	bases := log.Listing.Segments
+	var active *segment.Segment
+	if len(bases) == 0 {
+		bases = []int64{log.Start}
+		active, err = segment.Create(dir, log.Start)
+	} else {
+		active, err = p.openActive(log.Listing)
+	}
+	if err != nil {
+		return err
+	}
+	p.cut = cmp.Or(p.cut, active.Cut())
+	end := active.LastOffset() + 1
+	p.end.Store(end)
+	p.segments.Store(&segments{start: log.Start, bases: bases, active: active})
+	if log.Start > end {
+		return fmt.Errorf("%s: the checkpointed log start, %d, lies above the log end, %d; run logtool recover first", dir, log.Start, end)
+	}
+	if err := p.dropSnapshots(log.Listing, func(at int64) bool { return at > end }); err != nil {
+		return err
+	}
+	if err := p.resumeEpochs(log); err != nil {
+		return err
+	}
+	return p.startProof(log.Listing)
+}
+
+// acquire makes the directory and takes the locks.
+func (p *Partition) acquire() error {
+	dir := p.place.Dir
+	if isLogDir, err := layout.IsLogDir(dir); isLogDir {
+		return fmt.Errorf("%s: is a broker's log directory; name one partition in it", dir)
+	} else if err != nil {
+		return err
+	}
+	if p.place.LogDir != "" {
+		if p.place.Topic == "" {
+			return fmt.Errorf("%s: a broker would not start with a directory that is not named TOPIC-N in its log directory", dir)
+		}
+		if err := p.lock.LogDir(p.place.LogDir); err != nil {
+			return err
+		}
+	}
+	if err := vfs.MkdirAll(dir); err != nil {
+		return err
+	}
+	if err := p.lock.Partition(dir); err != nil {
+		return err
+	}
+	p.locked = true
+	pending, err := journal.Interrupted(dir)
+	if pending {
+		return fmt.Errorf("%s: a repair was interrupted here; run logtool recover first", dir)
+	}
+	return err
+}
+
+func (p *Partition) openActive(l *layout.Listing) (*segment.Segment, error) {
+	base := l.Segments[len(l.Segments)-1]
+	active, err := segment.OpenActive(l.Dir, base, true)
+	var damage *segment.CorruptionError
+	if !errors.As(err, &damage) {
+		return active, err
+	}
+	if proven, proofErr := unsyncedFrom(l, damage.Position); !proven {
+		return nil, errors.Join(fmt.Errorf("%w, and is not just a torn tail; run logtool recover", err), proofErr)
+	}
+	info, err := vfs.At(damage.Path).Stat(damage.Path)
+	if err != nil {
+		return nil, err
+	}
+	p.cut = &segment.Cut{Path: damage.Path, Position: damage.Position, Length: info.Size - damage.Position, Cause: fmt.Errorf("a hole in what was never synced: %w", damage.Cause)}
+	if p.cut.KeptIn, err = segfile.KeepAndCut(damage.Path, damage.Position); err != nil {
+		return nil, err
+	}
+	return segment.OpenActive(l.Dir, base, true)
+}
+
+// dropSnapshots removes producer snapshots, and takes them off the listing.
+func (p *Partition) dropSnapshots(l *layout.Listing, drop func(offset int64) bool) error {
+	var kept []int64
+	for _, at := range l.Snapshots {
+		if !drop(at) {
+			kept = append(kept, at)
+		} else if err := vfs.Remove(layout.Path(l.Dir, at, layout.Snapshot)); err != nil {
+			return err
+		}
+	}
+	if len(kept) == len(l.Snapshots) {
+		return nil
+	}
+	l.Snapshots = kept
+	return vfs.SyncDir(l.Dir)
+}
+
+func (p *Partition) statePath(name string) string {
+	return layout.StatePath(p.place.Dir, name)
+}
+
+// release gives the directory up; clean says whether the marker may go back.
+func (p *Partition) release(clean bool) (err error) {
+	if p.proof != nil {
+		err = p.proof.Close()
+	}
+	if p.markerKept {
+		err = errors.Join(err, p.restoreMarker(clean))
+	}
+	if p.locked {
+		_ = vfs.Remove(p.statePath("")) // goes only if it is empty
+	}
+	return errors.Join(err, p.lock.Release())
+}

@@ -1,0 +1,105 @@
+package partition
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/segment/index"
+)
+
+// A power cut can leave a hole in bytes that were never synced, with intact
+// batches after it. Cutting those is right, but only with proof that they were
+// never synced. So an open writer keeps this record in layout.SyncedFile,
+// rewritten in place after each sync; it is far smaller than a sector.
+type proof struct {
+	Version  uint16
+	Base     int64 // of the active segment
+	Position int64 // up to which that is synced
+	// Snapshot is the newest producer snapshot, or −1. A broker that has had the
+	// log since leaves a newer one if it stopped, and padded indexes if it died.
+	Snapshot int64
+	CRC      uint32
+}
+
+const proofVersion = 1
+
+func (r proof) encode() []byte {
+	data, _ := binary.Append(nil, binary.BigEndian, r) // of fixed size
+	body := data[:len(data)-crc32.Size]
+	return binary.BigEndian.AppendUint32(body, crc32.ChecksumIEEE(body))
+}
+
+func newestSnapshot(l *layout.Listing) int64 {
+	if n := len(l.Snapshots); n > 0 {
+		return l.Snapshots[n-1]
+	}
+	return -1
+}
+
+// unsyncedFrom reports whether the last segment's bytes from position on are
+// proven to be a writer's of this package that were never synced.
+func unsyncedFrom(l *layout.Listing, position int64) (bool, error) {
+	data, err := vfs.ReadFile(layout.StatePath(l.Dir, layout.SyncedFile))
+	if vfs.Missing(err) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	var r proof
+	base := l.Segments[len(l.Segments)-1]
+	if _, err := binary.Decode(data, binary.BigEndian, &r); err != nil || string(r.encode()) != string(data) ||
+		r.Version != proofVersion || r.Base != base || r.Position > position || r.Snapshot != newestSnapshot(l) {
+		return false, nil //nolint:nilerr // an unreadable record proves nothing
+	}
+	table, closer, err := segfile.OpenTable(layout.Path(l.Dir, base, layout.Index), index.OffsetEntrySize)
+	if closer != nil {
+		err = errors.Join(err, closer.Close())
+	}
+	return err == nil && !table.Padded, err
+}
+
+// startProof syncs what is there and records that.
+func (p *Partition) startProof(l *layout.Listing) error {
+	if err := p.segments.Load().active.Flush(); err != nil {
+		return err
+	}
+	state, err := layout.MakeStateDir(l.Dir)
+	if err != nil {
+		return err
+	}
+	attr, err := l.Neighbours()
+	if err != nil {
+		return err
+	}
+	if err := vfs.Remove(p.statePath(layout.SyncedFile)); err != nil {
+		return err
+	}
+	if p.proof, err = vfs.Create(p.statePath(layout.SyncedFile), attr); err != nil {
+		return err
+	}
+	p.proven.Snapshot = newestSnapshot(l)
+	return errors.Join(p.recordSynced(), vfs.SyncDir(state))
+}
+
+// recordSynced notes that all of the active segment is synced.
+func (p *Partition) recordSynced() error {
+	active := p.segments.Load().active
+	now := proof{Version: proofVersion, Base: active.BaseOffset(), Position: active.SizeBytes(), Snapshot: p.proven.Snapshot}
+	if now == p.proven {
+		return nil
+	}
+	p.proven = now
+	if _, err := p.proof.WriteAt(now.encode(), 0); err != nil {
+		return err
+	}
+	return p.proof.Sync()
+}
+
+// endProof removes the record, once everything is synced.
+func (p *Partition) endProof() error {
+	return errors.Join(vfs.Remove(p.statePath(layout.SyncedFile)), vfs.SyncDir(p.statePath("")))
+}

@@ -1,0 +1,216 @@
+package segment
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+
+	"logtool/pkg/internal/derive"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/scan"
+	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/index"
+)
+
+// Cut describes bytes that were cut from the end of a log.
+type Cut struct {
+	Path     string
+	Position int64
+	Length   int64
+	Cause    error
+	KeptIn   string // the file that holds them now
+}
+
+// Cut is what OpenActive cut, or nil.
+func (s *Segment) Cut() *Cut { return s.cut }
+
+// OpenActive opens a segment for appending.
+//
+// With validate it checks the log from the last sound index entry on, or all of
+// it if an index is padded, as a broker that died leaves it. A partial or bad
+// tail is moved to a file under .logtool, and Cut says so. Damage that intact
+// batches follow is a *CorruptionError, and nothing is changed.
+//
+// Without validate it reads only headers and cuts nothing. If those end in a
+// broken one, Append fails with a *CorruptionError.
+//
+// Indexes that are missing or unsound are rebuilt.
+func OpenActive(dir string, baseOffset int64, validate bool) (*Segment, error) {
+	if err := checkBase(baseOffset); err != nil {
+		return nil, err
+	}
+	path := layout.Path(dir, baseOffset, layout.Log)
+	attr, err := vfs.Like(dir, filepath.Base(path))
+	if err != nil {
+		return nil, err
+	}
+	log, err := vfs.At(path).OpenFile(path, os.O_RDWR)
+	if err != nil {
+		return nil, err
+	}
+	s := newWritable(dir, baseOffset, log, attr)
+	if err := s.load(validate); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	return s, nil
+}
+
+func (s *Segment) load(validate bool) error {
+	f, err := segfile.Open(context.Background(), s.view.file.Ref)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	w := s.w
+	w.size, w.synced = f.Size, false // whoever wrote last may not have synced
+	offsets, err1 := f.Offsets.Load()
+	times, err2 := f.Times.Load()
+	aborts, err3 := segfile.ReadAborts(s.TxnIndexPath())
+	if err := errors.Join(err1, err2, err3); err != nil {
+		return err
+	}
+	from, timed, err := s.resume(f, index.Offsets{Base: s.base, Data: offsets}, index.Times{Base: s.base, Data: times})
+	if err != nil {
+		return err
+	}
+	var markers []int64 // of aborts in the tail
+	take := func(h *batch.Header, position int64, marker batch.ControlType) {
+		w.indexes.Add(h, position, derive.DefaultInterval)
+		if w.end = h.LastOffset + 1; h.Attributes.Has(batch.Transactional) && marker == batch.Abort {
+			markers = append(markers, h.LastOffset)
+		}
+	}
+	if validate {
+		err = s.checkTail(f, from, take)
+	} else {
+		err = s.walkTail(f, from, take)
+	}
+	if err == nil && !timed {
+		err = s.reindex(w.indexes.Offsets)
+	}
+	if err == nil {
+		err = s.resumeAborts(aborts, markers)
+	}
+	w.stored[layout.Index] = storedPart(f.Offsets.Clean(), offsets, w.indexes.Offsets.Data)
+	w.stored[layout.TimeIndex] = storedPart(f.Times.Clean(), times, w.indexes.Times.Data)
+	w.stored[layout.TxnIndex] = storedPart(true, aborts.Data, w.aborts.Data)
+	s.publish(false)
+	// New batches must never meet entries that were written for other ones.
+	if err == nil && w.torn == nil && min(w.stored[layout.Index], w.stored[layout.TimeIndex], w.stored[layout.TxnIndex]) < 0 {
+		err = s.Flush()
+	}
+	return err
+}
+
+func storedPart(clean bool, onDisk, wanted []byte) int {
+	if clean && bytes.HasPrefix(wanted, onDisk) {
+		return len(onDisk)
+	}
+	return -1
+}
+
+// resume keeps the index entries that hold up, and says where to read on and
+// whether the time index is among them.
+func (s *Segment) resume(f *segfile.File, offsets index.Offsets, times index.Times) (from segfile.Place, timed bool, err error) {
+	from.Entry = -1
+	if f.Offsets.Missing || f.Offsets.Padded || f.Times.Padded {
+		return from, true, nil
+	}
+	for i := 1; i < offsets.Len(); i++ {
+		if a, b := offsets.At(i-1), offsets.At(i); b.Offset <= a.Offset || b.Position <= a.Position {
+			return from, true, nil
+		}
+	}
+	if from, err = f.Locate(math.MaxInt64); err != nil {
+		return from, false, err
+	}
+	ends, err := f.Ends()
+	timed = ends.Indexed
+	for i := 1; i < times.Len(); i++ {
+		timed = timed && times.At(i).Timestamp > times.At(i-1).Timestamp
+	}
+	if from.Entry >= 0 && offsets.At(from.Entry).Offset >= ends.End {
+		from, timed = segfile.Place{Entry: -1}, false
+	}
+	offsets.Data = bytes.Clone(offsets.Data[:(from.Entry+1)*index.OffsetEntrySize])
+	s.w.indexes = derive.Resume(offsets, index.Times{Base: s.base, Data: bytes.Clone(times.Data)})
+	return from, timed, err
+}
+
+type takeFunc func(h *batch.Header, position int64, marker batch.ControlType)
+
+func (s *Segment) walkTail(f *segfile.File, from segfile.Place, take takeFunc) error {
+	frames := scan.NewFrames(f.Log, f.Path, from.Position, f.Size)
+	defer frames.Close()
+	for frames.Next() {
+		take(&frames.Header, frames.Position, -1)
+	}
+	s.w.torn = frames.Err()
+	return frames.ReadErr()
+}
+
+func (s *Segment) checkTail(f *segfile.File, from segfile.Place, take takeFunc) error {
+	scanner := f.ScanFrom(from, scan.Options{})
+	defer scanner.Close()
+	for scanner.Next() {
+		it := scanner.Item()
+		switch {
+		case it.Kind == scan.Intact:
+			take(&it.Header, it.Position, it.Marker)
+		case it.Kind.Whole() || it.End() < f.Size:
+			return it.Corruption(f.Path)
+		default:
+			return s.cutTail(f, it)
+		}
+	}
+	return scanner.Err()
+}
+
+func (s *Segment) cutTail(f *segfile.File, it *scan.Item) error {
+	if it.Position == 0 {
+		listing, err := layout.List(s.dir)
+		if err != nil {
+			return err
+		}
+		if why, err := segfile.Foreign(f.Log, f.Ref, it, segfile.HasSidecars(listing)); err != nil {
+			return err
+		} else if why != "" {
+			return fmt.Errorf("%s: is not a log that this version knows: %s", f.Path, why)
+		}
+	}
+	kept, err := segfile.KeepAndCut(f.Path, it.Position)
+	s.cut, s.w.size = &Cut{f.Path, it.Position, it.Length, it.Cause, kept}, it.Position
+	return err
+}
+
+// resumeAborts drops the entries past the end, and adds those for markers that
+// reached the log but not the index.
+func (s *Segment) resumeAborts(onDisk index.Aborts, markers []int64) error {
+	w := s.w
+	last := s.base - 1
+	for i := range onDisk.Len() {
+		a := onDisk.At(i)
+		if a.LastOffset <= last || a.LastOffset >= w.end || a.FirstOffset >= a.LastOffset {
+			break
+		}
+		w.aborts.Append(a)
+		last = a.LastOffset
+	}
+	if bytes.Equal(w.aborts.Data, onDisk.Data) && (len(markers) == 0 || markers[len(markers)-1] <= last) {
+		return nil
+	}
+	txns, aborts, err := segfile.ReplayTransactions(context.Background(), s.dir, s.base)
+	for _, a := range aborts {
+		if a.LastOffset > last {
+			w.aborts.Append(a)
+		}
+	}
+	w.txns = txns
+	return err
+}

@@ -1,0 +1,152 @@
+package segment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"logtool/pkg/internal/derive"
+	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/index"
+)
+
+const (
+	maxIndexBytes  = 10<<20 - 2*index.TimeEntrySize // a broker's segment.index.bytes, less the last entry
+	writebackBytes = 2 << 20
+)
+
+// writer is the state that only the writing goroutine touches.
+type writer struct {
+	log         vfs.File
+	attr        vfs.Attr
+	size        int64
+	end         int64
+	indexes     derive.Indexes
+	aborts      index.Aborts
+	stored      map[string]int       // by suffix: the bytes of an index that are on disk; −1 to rewrite it
+	txns        *derive.Transactions // read from the directory when first needed
+	synced      bool
+	writtenBack int64
+	encoded     []byte
+	torn        error // a tail after which nothing may be appended
+	broken      error // a failure after which the files' state is unknown
+}
+
+func (s *Segment) writable() error {
+	v := s.snapshot()
+	switch {
+	case v.closed:
+		return fmt.Errorf("%s: %w", v.file.Path, ErrClosed)
+	case s.w == nil:
+		return fmt.Errorf("%s: opened read-only: %w", v.file.Path, ErrSealed)
+	}
+	return s.w.broken
+}
+
+// publish shows the writer's state to readers.
+func (s *Segment) publish(sealed bool) {
+	w := s.w
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v := &s.view
+	v.file.Size, v.end, v.maxTimestamp, v.sealed = w.size, w.end, w.indexes.Largest.Timestamp, sealed
+	v.offsets, v.times = w.indexes.Offsets.Data, w.indexes.Times.Data
+}
+
+// Append writes a batch as magic 2 and returns its position. Its offsets must
+// lie above the segment's last. The first batch is indexed, and then every one
+// that starts more than indexIntervalBytes after the last entry. A failed append
+// leaves the segment as it was.
+func (s *Segment) Append(b batch.Batch, indexIntervalBytes int64) (position int64, err error) {
+	if err := s.writable(); err != nil {
+		return 0, err
+	}
+	if s.w.encoded, err = b.Encode(s.w.encoded[:0]); err != nil {
+		return 0, err
+	}
+	return s.AppendRaw(s.w.encoded, indexIntervalBytes)
+}
+
+// AppendRaw is Append for encoded batches of any magic, in one write. The caller
+// vouches for their checksums.
+func (s *Segment) AppendRaw(batches []byte, indexIntervalBytes int64) (position int64, err error) {
+	if err := s.writable(); err != nil {
+		return 0, err
+	}
+	w := s.w
+	if s.IsSealed() {
+		return 0, fmt.Errorf("%s: %w", s.view.file.Path, ErrSealed)
+	}
+	if w.torn != nil {
+		return 0, w.torn
+	}
+	indexes := w.indexes
+	end, transactional, err := s.admit(batches, &indexes, max(indexIntervalBytes, 0))
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", s.view.file.Path, err)
+	}
+	if transactional && w.txns == nil {
+		if w.txns, _, err = segfile.ReplayTransactions(context.Background(), s.dir, s.base); err != nil {
+			return 0, err
+		}
+	}
+	position, w.synced = w.size, false
+	if _, err := w.log.WriteAt(batches, position); err != nil {
+		w.broken = w.log.Truncate(position)
+		return 0, errors.Join(err, w.broken)
+	}
+	if transactional {
+		w.followTransactions(batches)
+	}
+	w.indexes, w.end, w.size = indexes, end, position+int64(len(batches))
+	// Whole pages only: one that is being written out would stall the next append.
+	if upTo := w.size &^ (writebackBytes - 1); upTo > w.writtenBack {
+		w.log.StartWriteback(w.writtenBack, upTo-w.writtenBack)
+		w.writtenBack = upTo
+	}
+	s.publish(false)
+	return position, nil
+}
+
+// admit checks the batches' framing and offsets, and adds them to indexes.
+func (s *Segment) admit(batches []byte, indexes *derive.Indexes, interval int64) (end int64, transactional bool, err error) {
+	var h batch.Header
+	end = s.w.end
+	for position := s.w.size; len(batches) > 0; batches, position = batches[h.Size:], position+h.Size {
+		switch err := h.Parse(batches); {
+		case err != nil:
+			return 0, false, err
+		case h.Size > int64(len(batches)):
+			return 0, false, errors.New("the last batch is cut short")
+		case h.BaseOffset < end || h.LastOffset < h.BaseOffset || h.LastOffset == math.MaxInt64:
+			return 0, false, fmt.Errorf("offsets %d to %d cannot follow %d", h.BaseOffset, h.LastOffset, end-1)
+		case h.LastOffset-s.base > math.MaxInt32 || position+h.Size > math.MaxInt32 ||
+			max(len(indexes.Offsets.Data), len(indexes.Times.Data)) > maxIndexBytes:
+			return 0, false, ErrFull
+		}
+		if position == 0 {
+			indexes.Add(&h, position, -1)
+		} else {
+			indexes.Add(&h, position, interval)
+		}
+		end, transactional = h.LastOffset+1, transactional || h.Attributes.Has(batch.Transactional)
+	}
+	return end, transactional, nil
+}
+
+func (w *writer) followTransactions(batches []byte) {
+	var h batch.Header
+	var d batch.Decoder
+	for ; h.Parse(batches) == nil; batches = batches[h.Size:] {
+		marker := batch.ControlType(-1)
+		if h.Attributes.Has(batch.Control) && d.Reset(batches) == nil && d.Next() {
+			marker = d.Record().ControlType()
+		}
+		if abort, ok := w.txns.Add(&h, marker); ok {
+			w.aborts.Append(abort)
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package segment
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+
+	"logtool/pkg/internal/derive"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/vfs"
+)
+
+// Create makes an empty, active segment in an existing directory. It fails if
+// the log file exists. The files take the owner and mode of their neighbours.
+func Create(dir string, baseOffset int64) (*Segment, error) {
+	if err := checkBase(baseOffset); err != nil {
+		return nil, err
+	}
+	listing, err := layout.List(dir)
+	if err != nil {
+		return nil, err
+	}
+	attr, err := listing.Neighbours()
+	if err != nil {
+		return nil, err
+	}
+	return create(dir, baseOffset, attr)
+}
+
+func create(dir string, base int64, attr vfs.Attr) (*Segment, error) {
+	path := layout.Path(dir, base, layout.Log)
+	if found, err := vfs.Exists(path); err != nil {
+		return nil, err
+	} else if found {
+		return nil, &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist}
+	}
+	// Indexes that outlived an earlier log of this name must be gone for good
+	// before the new one appears.
+	err := vfs.Remove(layout.Path(dir, base, layout.TxnIndex))
+	for _, suffix := range []string{layout.TimeIndex, layout.Index} {
+		if err == nil {
+			err = vfs.WriteFile(layout.Path(dir, base, suffix), bytes.NewReader(nil), attr)
+		}
+	}
+	if err == nil {
+		err = vfs.SyncDir(dir)
+	}
+	var log vfs.File
+	if err == nil {
+		log, err = vfs.Create(path, attr)
+	}
+	if err == nil {
+		if err = vfs.SyncDir(dir); err == nil {
+			return newWritable(dir, base, log, attr), nil
+		}
+		err = errors.Join(err, log.Close(), vfs.Remove(path))
+	}
+	return nil, errors.Join(err, vfs.Remove(layout.Path(dir, base, layout.TimeIndex)), vfs.Remove(layout.Path(dir, base, layout.Index)))
+}
+
+func newWritable(dir string, base int64, log vfs.File, attr vfs.Attr) *Segment {
+	s := &Segment{dir: dir, base: base}
+	s.w = &writer{log: log, attr: attr, end: base, indexes: derive.NewIndexes(base), stored: map[string]int{}, synced: true}
+	s.view.file = segfile.File{Ref: segfile.Ref{Path: s.path(layout.Log), Base: base}, Log: log}
+	s.publish(false)
+	return s
+}

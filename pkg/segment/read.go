@@ -1,0 +1,166 @@
+package segment
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"logtool/pkg/internal/scan"
+	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/index"
+)
+
+// reading gives a consistent file to read.
+func (s *Segment) reading() (*segfile.File, view, error) {
+	v := s.snapshot()
+	if v.closed {
+		return nil, v, fmt.Errorf("%s: %w", v.file.Path, ErrClosed)
+	}
+	if s.w != nil {
+		v.file.Offsets = segfile.TableOf(v.offsets, index.OffsetEntrySize)
+		v.file.Times = segfile.TableOf(v.times, index.TimeEntrySize)
+	}
+	return &v.file, v, nil
+}
+
+// closedMeanwhile turns the failure of a read that met Close into ErrClosed.
+func closedMeanwhile(err *error) {
+	if errors.Is(*err, fs.ErrClosed) {
+		*err = errors.Join(ErrClosed, *err)
+	}
+}
+
+// Read decodes batches from the one that holds offset, or the next after it:
+// up to maxBytes of them as stored, but at least one. Past the last offset it
+// returns none. It stops before damage, and fails if that comes first.
+func (s *Segment) Read(offset, maxBytes int64) (batches []batch.Batch, err error) {
+	defer closedMeanwhile(&err)
+	f, v, err := s.reading()
+	if err != nil || offset >= v.end {
+		return nil, err
+	}
+	place, err := f.Locate(offset)
+	if err != nil {
+		return nil, err
+	}
+	scanner := f.ScanFrom(place, scan.Options{})
+	defer scanner.Close()
+	var decoder batch.Decoder
+	var damage error
+	for scanner.Next() {
+		it := scanner.Item()
+		switch {
+		case len(batches) > 0 && (it.Kind != scan.Intact || it.Length > maxBytes):
+			return batches, nil
+		case it.Kind != scan.Intact:
+			damage = it.Corruption(f.Path)
+			continue
+		case it.BaseOffset <= offset:
+			damage = nil // it lay before the offset
+		case damage != nil:
+			return nil, damage
+		}
+		if it.LastOffset < offset {
+			continue
+		}
+		data, err := scanner.Bytes()
+		if err != nil {
+			return nil, err
+		}
+		b, err := decoder.Decode(data)
+		if err != nil && len(batches) == 0 {
+			return nil, segfile.DecodeError(f.Path, it, err)
+		} else if err != nil {
+			break
+		}
+		if batches, maxBytes = append(batches, b), maxBytes-it.Length; maxBytes <= 0 {
+			break
+		}
+	}
+	return batches, cmp.Or(scanner.Err(), damage)
+}
+
+// Raw is a series of whole batches, as stored.
+type Raw struct {
+	Data        []byte
+	FirstOffset int64 // of the first batch; −1 if there is none
+	LastOffset  int64 // of the last batch; −1 if there is none
+}
+
+// ReadRaw returns batches from the one that holds fetchOffset, as far as their
+// base offsets lie below limitOffset: up to maxBytes, but at least one. It goes
+// by their headers and does not check them, as a broker serves a fetch.
+func (s *Segment) ReadRaw(fetchOffset, limitOffset, maxBytes int64) (_ Raw, err error) {
+	defer closedMeanwhile(&err)
+	raw := Raw{FirstOffset: -1, LastOffset: -1}
+	f, v, err := s.reading()
+	if err != nil || fetchOffset >= v.end {
+		return raw, err
+	}
+	place, err := f.Locate(fetchOffset)
+	if err != nil {
+		return raw, err
+	}
+	frames := scan.NewFrames(f.Log, f.Path, place.Position, f.Size)
+	defer frames.Close()
+	var start, length int64
+	for frames.Next() {
+		h := frames.Header
+		if h.LastOffset < fetchOffset {
+			continue
+		}
+		if h.Magic < 2 && h.Codec() != batch.None && (length == 0 || h.LastOffset >= limitOffset) {
+			h.BaseOffset = wrappedBase(frames)
+		}
+		if h.BaseOffset >= limitOffset || length > 0 && length+h.Size > maxBytes {
+			break
+		}
+		if length == 0 {
+			start, raw.FirstOffset = frames.Position, h.BaseOffset
+		}
+		length, raw.LastOffset = length+h.Size, h.LastOffset
+		if length >= min(maxBytes, vfs.MaxSmallFile/2) {
+			break
+		}
+	}
+	if length == 0 || frames.ReadErr() != nil {
+		return raw, frames.Err()
+	}
+	raw.Data, err = vfs.ReadRange(f.Log, f.Path, start, length)
+	return raw, err
+}
+
+// wrappedBase is the first offset of a compressed legacy message, which its
+// header does not tell.
+func wrappedBase(frames *scan.Frames) int64 {
+	var d batch.Decoder
+	if data, err := frames.Bytes(0); err == nil && d.Reset(data) == nil {
+		return d.Header().BaseOffset
+	}
+	return frames.Header.BaseOffset
+}
+
+// Match is a record that a lookup by time found.
+type Match struct{ Offset, Timestamp int64 }
+
+// OffsetForTimestamp finds the first record whose timestamp is at or after ts.
+// If it had to cross damage, it returns its answer and a *CorruptionError.
+func (s *Segment) OffsetForTimestamp(ts int64) (m Match, found bool, err error) {
+	defer closedMeanwhile(&err)
+	f, v, err := s.reading()
+	if err != nil || ts > v.maxTimestamp {
+		return m, false, err
+	}
+	var damage error
+	hit, found, err := f.AtOrAfter(ts, segfile.Search{Damage: func(e *batch.CorruptionError) { damage = cmp.Or(damage, error(e)) }})
+	return Match{hit.Offset, hit.Timestamp}, found, cmp.Or(err, damage)
+}
+
+// OffsetOfMaxTimestamp finds the record with the largest timestamp, and the
+// earliest of those.
+func (s *Segment) OffsetOfMaxTimestamp() (Match, bool, error) {
+	return s.OffsetForTimestamp(s.snapshot().maxTimestamp)
+}
