@@ -11,7 +11,6 @@ import (
 
 const (
 	magicAt      = 16
-	attributesAt = 17 // in magic 0 and 1
 	minBatchSize = 26 // of any magic
 )
 
@@ -65,27 +64,13 @@ func (h *header) cutShort(path string) error {
 // isEmpty reports whether Kafka would not look past the header for records.
 func (h *header) isEmpty() bool { return h.Magic == 2 && h.Count == 0 && h.Size >= batch.HeaderSize }
 
-// decodable returns the batch with a magic that the decoder takes. A compressed
-// message loses its log-append-time flag, so that the decoder yields the
-// timestamps that the wrapped messages' checksums cover.
+// decodable returns the batch with a magic that the decoder takes.
 func (h *header) decodable(data []byte) []byte {
-	switch {
-	case len(data) < minBatchSize:
-	case h.magic > 2:
+	if h.magic > 2 && len(data) > magicAt {
 		data = slices.Clone(data)
 		data[magicAt] = 2
-	case h.Magic == 1 && h.Attributes.Has(batch.LogAppendTime):
-		data = slices.Clone(data)
-		data[attributesAt] &^= byte(batch.LogAppendTime)
 	}
 	return data
-}
-
-func (h *header) timestampOf(r *batch.Record) int64 {
-	if h.Attributes.Has(batch.LogAppendTime) {
-		return h.MaxTimestamp
-	}
-	return r.Timestamp
 }
 
 func (h *header) timestampLabel() string {

@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+
+	"logtool/pkg/segment/batch"
 )
 
 // ErrGaveUp marks an error that Kafka's tool would not have ended on: a failed
@@ -54,6 +56,7 @@ func Dump(ctx context.Context, stdout, stderr io.Writer, paths []string, o Optio
 	d := &dumper{
 		Options:        o,
 		output:         output{stdout: stdout, stderr: stderr},
+		decoder:        batch.Decoder{Lenient: true},
 		maxBytes:       valueOr(o.MaxBytes, math.MaxInt32),
 		maxMessageSize: valueOr(o.MaxMessageSize, 5<<20),
 	}

@@ -84,12 +84,14 @@ func (d *dumper) recordMetadata(h *header, r *batch.Record) {
 	c, at := &d.columns, len(d.buf)
 	b := slices.Grow(d.buf, 5*columnWidth)[:at+5*columnWidth]
 	at = c.offset.put(b, at, "| offset: ", r.Offset)
-	at = c.timestamp.put(b, at, h.timestampLabel(), h.timestampOf(r))
+	at = c.timestamp.put(b, at, h.timestampLabel(), r.Timestamp)
 	at = c.keySize.put(b, at, " keySize: ", size(r.Key))
 	at = c.valueSize.put(b, at, " valueSize: ", size(r.Value))
 	if h.Magic < 2 {
 		d.buf = b[:at]
-		d.messageChecksum(h, r)
+		var m batch.Header
+		d.boolean(" isValid: ", m.Verify(d.decoder.Message()) == nil)
+		d.number(" crc: ", int64(m.CRC))
 		return
 	}
 	sequence := int32(-1)

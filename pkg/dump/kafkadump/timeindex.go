@@ -88,7 +88,7 @@ func (d *dumper) largestTimestamp(log *file, h *header) (largest int64, err erro
 	}
 	_ = d.decoder.Reset(h.decodable(data)) // Err has it
 	for d.decoder.Next() {
-		largest = max(largest, h.timestampOf(d.decoder.Record()))
+		largest = max(largest, d.decoder.Record().Timestamp)
 	}
 	if err := d.decoder.Err(); err != nil {
 		return 0, errorAt(log.path, h.position, err)

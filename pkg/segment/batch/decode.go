@@ -3,6 +3,8 @@ package batch
 import (
 	"errors"
 	"fmt"
+
+	"github.com/pierrec/lz4/v4"
 )
 
 // DefaultMaxBytes is the largest batch, stored or decompressed, that a Decoder
@@ -21,11 +23,16 @@ var ErrTooLarge = errors.New("past the limit")
 type Decoder struct {
 	// MaxBytes is the limit on a batch's size; 0 means DefaultMaxBytes.
 	MaxBytes int64
+	// Lenient reads through what Kafka's own reader does: a wrong lz4 content
+	// checksum, and in magic 0 and 1 a wrapped message that is cut or fails its
+	// checksum, and bytes after a value.
+	Lenient bool
 
 	header   Header
 	record   Record
 	rest     []byte // the records not yet read
 	inflated []byte
+	message  []byte // the one last read, in magic 0 and 1
 	read     int32
 	shift    int64 // from a wrapped message's own offset to the log's
 	err      error
@@ -76,7 +83,7 @@ func (d *Decoder) inflate(src []byte) (err error) {
 	switch {
 	case errors.Is(err, ErrTooLarge):
 		return fmt.Errorf("decompressed, the batch is %w of %d bytes", ErrTooLarge, d.limit())
-	case err != nil:
+	case err != nil && (!d.Lenient || !errors.Is(err, lz4.ErrInvalidFrameChecksum)):
 		return fmt.Errorf("the records do not decompress (%s): %w", d.header.Codec(), err)
 	}
 	return nil
@@ -87,6 +94,10 @@ func (d *Decoder) Header() *Header { return &d.header }
 
 // Record is the record that Next read. It is lent until the next call.
 func (d *Decoder) Record() *Record { return &d.record }
+
+// Message is the stored form of the record that Next read from a batch of
+// magic 0 or 1, which has a checksum of its own. It is lent like the record.
+func (d *Decoder) Message() []byte { return d.message }
 
 // Err is the first error since Reset.
 func (d *Decoder) Err() error { return d.err }

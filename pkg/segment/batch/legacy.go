@@ -15,7 +15,7 @@ func (d *Decoder) openMessage(data []byte) error {
 	if h.Codec() == None {
 		return nil
 	}
-	_, value, err := messageFields(data, h.Magic)
+	_, value, err := d.messageFields(data, h.Magic)
 	if err != nil {
 		return err
 	}
@@ -26,7 +26,13 @@ func (d *Decoder) openMessage(data []byte) error {
 	var first int64
 	var count int32
 	for rest := d.rest; len(rest) > 0; rest = rest[inner.Size:] {
-		if err := inner.Verify(rest); err != nil {
+		previous := inner
+		err := inner.Verify(rest)
+		if d.Lenient && (errors.Is(err, errCutShort) || errors.Is(err, errShortHeader)) {
+			d.rest, inner = d.rest[:len(d.rest)-len(rest)], previous
+			break
+		}
+		if err != nil && (!d.Lenient || !errors.Is(err, errChecksum)) {
 			return fmt.Errorf("wrapped message %d: %w", count+1, err)
 		}
 		if inner.Codec() != None {
@@ -56,12 +62,12 @@ func (d *Decoder) nextMessage() (err error) {
 	}
 	r := &d.record
 	r.Offset, r.Timestamp, r.Headers = m.BaseOffset+d.shift, m.MaxTimestamp, r.Headers[:0]
-	r.Key, r.Value, err = messageFields(d.rest[:m.Size], m.Magic)
-	d.rest = d.rest[m.Size:]
+	d.message, d.rest = d.rest[:m.Size], d.rest[m.Size:]
+	r.Key, r.Value, err = d.messageFields(d.message, m.Magic)
 	return err
 }
 
-func messageFields(message []byte, magic int8) (key, value []byte, err error) {
+func (d *Decoder) messageFields(message []byte, magic int8) (key, value []byte, err error) {
 	rest := message[18+8*int(magic):]
 	var fields [2][]byte
 	for i := range fields {
@@ -76,7 +82,7 @@ func messageFields(message []byte, magic int8) (key, value []byte, err error) {
 			fields[i], rest = rest[:n:n], rest[n:]
 		}
 	}
-	if len(rest) > 0 {
+	if len(rest) > 0 && !d.Lenient {
 		return nil, nil, errRecordFields
 	}
 	return fields[0], fields[1], nil
