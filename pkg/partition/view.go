@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"iter"
 	"path/filepath"
+	"sync"
 
+	"logtool/pkg/internal/cluster"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/logview"
 	"logtool/pkg/internal/scan"
@@ -28,6 +30,8 @@ type View struct {
 
 	place  layout.Partition
 	starts logview.Starts
+	// compacted lists the log directory's compacted topics, as far as it tells.
+	compacted func() (map[string]bool, error)
 }
 
 // OpenViews returns a view of each partition that path holds. many reports
@@ -41,11 +45,12 @@ func OpenViews(path string) (views []*View, many bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
+	compacted := sync.OnceValues(func() (map[string]bool, error) { return cluster.Compacted(target.LogDir) })
 	for _, p := range target.Partitions {
 		if p.File != "" && layout.KindOf(p.File) != layout.BatchFile {
 			return nil, false, fmt.Errorf("%s: holds no records; name a .log file or its directory", path)
 		}
-		views = append(views, &View{Path: filepath.Join(p.Dir, p.File), Topic: p.Topic, Partition: p.Number, place: p, starts: starts})
+		views = append(views, &View{Path: filepath.Join(p.Dir, p.File), Topic: p.Topic, Partition: p.Number, place: p, starts: starts, compacted: compacted})
 	}
 	return views, target.Whole, nil
 }

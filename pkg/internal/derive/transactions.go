@@ -2,6 +2,7 @@ package derive
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -99,4 +100,10 @@ func (t *Transactions) Open() []Transaction {
 	return slices.SortedFunc(maps.Values(t.open), func(a, b Transaction) int {
 		return cmp.Or(cmp.Compare(a.FirstOffset, b.FirstOffset), cmp.Compare(a.ProducerID, b.ProducerID))
 	})
+}
+
+// AbortCommand is Kafka's command that ends a hung transaction. A marker written
+// to one replica's files instead would make the replicas differ.
+func AbortCommand(topic string, partition int32, firstOffset int64) string {
+	return fmt.Sprintf("kafka-transactions.sh --bootstrap-server HOST:PORT abort --topic %s --partition %d --start-offset %d", cmp.Or(topic, "TOPIC"), partition, firstOffset)
 }

@@ -2,6 +2,7 @@ package logview
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"time"
 
@@ -68,8 +69,11 @@ func (c *Cursor) Path() string { return c.file.Path }
 // Offset is the offset after the last intact batch, or From.
 func (c *Cursor) Offset() int64 { return c.next }
 
-// Bytes reads the item, and lends it until the next call.
-func (c *Cursor) Bytes() ([]byte, error) { return c.scanner.Load(c.item.Position, c.item.Length) }
+// Bytes reads the batch, or what there is of a damaged one, and lends it until
+// the next call.
+func (c *Cursor) Bytes() ([]byte, error) {
+	return c.scanner.Load(c.item.Position, min(c.item.Length, c.item.Size))
+}
 
 // Err is the error that ended the reading. Damage is not one.
 func (c *Cursor) Err() error { return c.err }
@@ -124,6 +128,9 @@ func (c *Cursor) take(it *scan.Item) bool {
 			if c.err = c.log.refuseForeign(c.file, it); growing || c.err != nil {
 				return false
 			}
+		} else if it.Position == 0 && it.Kind == scan.BadFraming && it.Size == 0 && c.scanner.Done() {
+			c.err = fmt.Errorf("%s: is not a Kafka log: nothing in it is a batch", c.file.Path)
+			return false
 		}
 		c.resume, c.held = it.End(), append(c.held, *it)
 		c.started = c.started || c.next <= max(c.file.Base, 0)

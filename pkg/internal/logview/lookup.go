@@ -60,6 +60,12 @@ func (l *Log) ends(ctx context.Context, i int) (SegmentEnds, error) {
 		return SegmentEnds{}, err
 	}
 	defer f.Close()
+	return l.EndsOf(f)
+}
+
+// EndsOf reads the ends of one of the log's segments. A tail that is still being
+// written is not damage, and a file that is not Kafka's is an error.
+func (l *Log) EndsOf(f *segfile.File) (SegmentEnds, error) {
 	ends, err := f.Ends()
 	if d := ends.Damage; err == nil && d != nil {
 		if d.Length == f.Size {

@@ -129,6 +129,9 @@ func (s *Scanner) Next() bool {
 	return s.err == nil
 }
 
+// Done reports whether the current item is known to be the last.
+func (s *Scanner) Done() bool { return s.pos >= s.size }
+
 // Item is what Next found. It is lent until the next call.
 func (s *Scanner) Item() *Item { return s.current }
 

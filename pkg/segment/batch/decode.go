@@ -99,6 +99,9 @@ func (d *Decoder) Record() *Record { return &d.record }
 // magic 0 or 1, which has a checksum of its own. It is lent like the record.
 func (d *Decoder) Message() []byte { return d.message }
 
+// Buffered is the size of the records not yet read, decompressed.
+func (d *Decoder) Buffered() int { return len(d.rest) }
+
 // Err is the first error since Reset.
 func (d *Decoder) Err() error { return d.err }
 

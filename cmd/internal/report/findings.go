@@ -1,0 +1,240 @@
+// Package report lays out the commands' results for someone tired: the verdict
+// first, then the worst, with like things grouped.
+package report
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fatih/color"
+
+	"logtool/cmd/internal/screen"
+	"logtool/pkg/recover"
+)
+
+// Report writes to a screen.
+type Report struct {
+	*screen.Screen
+	All bool // list every finding and action, not the first few of a kind
+}
+
+const shown = 3
+
+var severityColors = map[recover.Severity]color.Attribute{recover.Error: color.FgRed, recover.Warning: color.FgYellow, recover.Note: color.FgBlue}
+
+func tally(findings []recover.Finding) string {
+	var parts []string
+	for _, severity := range []recover.Severity{recover.Error, recover.Warning, recover.Note} {
+		if n := len(slices.DeleteFunc(slices.Clone(findings), func(f recover.Finding) bool { return f.Severity != severity })); n > 0 {
+			parts = append(parts, screen.Count(n, string(severity)))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (r Report) verdict(word string, attribute color.Attribute, rest string) {
+	start := r.Len()
+	r.Text(word+": ", rest)
+	text := string(r.Bytes()[start+len(word):])
+	r.Truncate(start)
+	r.WriteString(r.Paint(word, attribute, color.Bold) + text)
+}
+
+// Verify writes the result of a check. complete is false if some of it failed.
+func (r Report) Verify(v *recover.Report, complete bool) {
+	switch found := tally(v.Findings); {
+	case !complete:
+		r.verdict("INCOMPLETE", color.FgRed, strings.TrimSuffix("not everything could be read; in the rest: "+found, "; in the rest: "))
+	case !v.OK:
+		r.verdict("DAMAGED", color.FgRed, found)
+	case found == "":
+		r.verdict("OK", color.FgGreen, "nothing is wrong")
+	default:
+		r.verdict("OK", color.FgGreen, "no errors, "+found)
+	}
+	r.Text("", fmt.Sprintf("A %s check of %s: %s, %s, %s, %s.", v.Depth, screen.Count(v.Partitions, "partition"),
+		screen.Count(v.Segments, "segment"), screen.Count(v.Batches, "batch"), screen.Count(v.Records, "record"), screen.Size(v.Bytes)))
+	r.findings(v.Findings)
+}
+
+// groups splits a list into stretches whose neighbours are alike.
+func groups[T any](list []T, alike func(a, b T) bool) (out [][]T) {
+	for len(list) > 0 {
+		n := 1
+		for n < len(list) && alike(list[0], list[n]) {
+			n++
+		}
+		out, list = append(out, list[:n]), list[n:]
+	}
+	return out
+}
+
+func (r Report) limit(n int) int {
+	if r.All || n <= shown+1 {
+		return n
+	}
+	return shown
+}
+
+func (r Report) more(indent string, n int, noun string) {
+	if n > 0 {
+		r.Line(indent, r.Paint(fmt.Sprintf("and %s (--all lists them)", screen.Count(n, "more "+noun)), color.Faint))
+	}
+}
+
+func (r Report) findings(findings []recover.Finding) {
+	var undecided []recover.Finding
+	for _, group := range groups(findings, func(a, b recover.Finding) bool { return a.Code == b.Code && a.Severity == b.Severity }) {
+		r.group(group)
+		for _, f := range group {
+			if f.Choices != nil {
+				undecided = append(undecided, f)
+			}
+		}
+	}
+	n := len(undecided)
+	if !r.All {
+		n = min(n, 2)
+	}
+	for _, f := range undecided[:n] {
+		r.choices(f)
+	}
+	r.more("", len(undecided)-n, "such table")
+}
+
+// group writes findings of one code and severity.
+func (r Report) group(group []recover.Finding) {
+	first, count := group[0], ""
+	if len(group) > 1 {
+		count = fmt.Sprintf(" (%d)", len(group))
+	}
+	r.Line()
+	r.Line(r.Paint(string(first.Severity), severityColors[first.Severity], color.Bold), " ", r.Paint(first.Code, color.Bold), count)
+	files := groups(group, func(a, b recover.Finding) bool { return a.Path == b.Path })
+	n := r.limit(len(files))
+	if first.Severity == recover.Note && !r.All {
+		n = 1
+	}
+	var brokers, fixes []string
+	for _, file := range files[:n] {
+		r.Line("  ", r.Paint(file[0].Path))
+		r.picture(file)
+		for _, f := range file[:r.limit(len(file))] {
+			r.Text("    ", describe(f))
+			if !slices.Contains(brokers, f.Broker) {
+				brokers = append(brokers, f.Broker)
+			}
+			if !slices.Contains(fixes, f.Fix) {
+				fixes = append(fixes, f.Fix)
+			}
+		}
+		r.more("    ", len(file)-r.limit(len(file)), "place")
+	}
+	r.more("  ", len(files)-n, "file")
+	for _, does := range brokers {
+		r.Text("  broker: ", does)
+	}
+	if whole := wholeFix(group); whole != "" {
+		fixes = []string{whole}
+	}
+	for _, fix := range fixes {
+		r.fix(fix)
+	}
+}
+
+// fix wraps advice, and puts a command that ends it on a line of its own.
+func (r Report) fix(fix string) {
+	for _, program := range []string{"logtool ", "kafka-transactions.sh ", "chown ", "chmod ", "mv "} {
+		if strings.HasPrefix(fix, program) {
+			r.Command("  fix:    ", fix)
+			return
+		}
+		if advice, command, found := strings.Cut(fix, ": "+program); found {
+			r.Text("  fix:    ", advice+":")
+			r.Command("          ", program+command)
+			return
+		}
+	}
+	r.Text("  fix:    ", fix)
+}
+
+// wholeFix is one command for findings in several partitions of one directory
+// that each need only a plain recover; "" if there is none.
+func wholeFix(group []recover.Finding) string {
+	const plain = "logtool recover "
+	parent := filepath.Dir(strings.TrimPrefix(group[0].Fix, plain))
+	for _, f := range group {
+		if dir, ok := strings.CutPrefix(f.Fix, plain); !ok || strings.ContainsAny(dir, " '") || filepath.Dir(dir) != parent {
+			return ""
+		}
+	}
+	if !slices.ContainsFunc(group, func(f recover.Finding) bool { return f.Fix != group[0].Fix }) {
+		return ""
+	}
+	return plain + parent
+}
+
+func describe(f recover.Finding) string {
+	var where []string
+	if f.Position != nil && f.Length != nil {
+		where = append(where, fmt.Sprintf("%s at position %d", screen.Count(*f.Length, "byte"), *f.Position))
+		if f.FirstOffset != nil {
+			where = append(where, "offsets "+screen.Span(f.FirstOffset, f.LastOffset))
+		}
+		return strings.Join(where, ", ") + ": " + f.Message
+	}
+	return f.Message
+}
+
+// picture shows where a segment's intact and damaged bytes lie.
+func (r Report) picture(file []recover.Finding) {
+	const cells = 56
+	size := file[0].FileBytes
+	if size == 0 {
+		return
+	}
+	marks := []byte(strings.Repeat("=", cells))
+	for _, f := range file {
+		for i := *f.Position * cells / size; i <= min((*f.Position+*f.Length-1)*cells/size, cells-1); i++ {
+			marks[i] = 'X'
+		}
+	}
+	var bar strings.Builder
+	for _, run := range groups(marks, func(a, b byte) bool { return a == b }) {
+		bar.WriteString(r.Paint(string(run), map[byte]color.Attribute{'=': color.FgGreen, 'X': color.FgRed}[run[0]]))
+	}
+	r.Line("    [", bar.String(), "] ", screen.Size(size))
+}
+
+func (r Report) choices(f recover.Finding) {
+	r.Line()
+	r.Text("", "Ways to mend "+filepath.Dir(f.Path)+", least loss first:", color.Bold)
+	var rows [][]string
+	for i, c := range f.Choices {
+		rows = append(rows, []string{fmt.Sprint(i + 1), c.Flag, fmt.Sprint(c.Records), screen.Span(c.FirstOffset, c.LastOffset), r.period(c.FromTime, c.ToTime)})
+	}
+	r.Table("  ", []string{"", "OPTION", ">RECORDS LOST", "OFFSETS", "TIME (" + r.Zone.String() + ")"}, rows)
+	for i, c := range f.Choices {
+		r.Text(fmt.Sprintf("  %d  ", i+1), c.Note)
+		r.Command("     ", c.Command)
+	}
+}
+
+func (r Report) period(from, to *int64) string {
+	const layout = "2006-01-02 15:04:05"
+	switch {
+	case from == nil && to == nil:
+		return "-"
+	case from == nil:
+		return "up to " + r.Time(*to, layout)
+	case to == nil:
+		return "from " + r.Time(*from, layout)
+	}
+	first, last := min(*from, *to), max(*from, *to)
+	if r.Time(first, "2006-01-02") == r.Time(last, "2006-01-02") {
+		return r.Time(first, layout) + " to " + r.Time(last, "15:04:05")
+	}
+	return r.Time(first, "2006-01-02 15:04") + " to " + r.Time(last, "01-02 15:04")
+}

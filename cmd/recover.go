@@ -1,0 +1,73 @@
+package cmd
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"logtool/cmd/internal/report"
+	"logtool/pkg/recover"
+)
+
+func recoverCommand(e *env) *cli.Command {
+	return &cli.Command{
+		Name: "recover", ArgsUsage: "PATH...", Usage: "repair a partition or a log directory",
+		Description: `With no flag it makes every repair that loses no intact batch. Damage that
+intact batches follow needs a flag; they combine, least loss first. All that is
+removed is kept for "logtool undo". The broker must be stopped.
+
+  logtool recover /var/lib/kafka --dry-run
+  logtool recover /var/lib/kafka
+  logtool recover orders-0 --from-replica /mnt/broker-2/orders-0
+  logtool recover orders-0 --heal --salvage
+  logtool recover payments-0 --salvage --transaction 4012=commit`,
+		Flags: withCommon(slices.Concat([]cli.Flag{
+			pathFlag("from-replica", "fill damage from the replica at `PATH`: a directory, a raw dump, or -"),
+			switchFlag("heal", "correct a single flipped bit"),
+			switchFlag("salvage", "drop only the damaged bytes, leaving a gap"),
+			listFlag("transaction", "with --salvage, how a transaction stood: `ID=commit|abort|open`"),
+			switchFlag("truncate", "drop all from the first damage on, as a broker would"),
+			valueFlag("topic-id", "write `ID` to partition.metadata"),
+			switchFlag("rebuild-indexes", "rebuild all indexes, sound or not"),
+			valueFlag("index-interval-bytes", "the `SIZE` between rebuilt entries (4096)"),
+		}, writingFlags(), checkingFlags())...),
+		Action: e.action(e.recover),
+	}
+}
+
+func (e *env) recover(f *flags) error {
+	paths := f.operands(1, -1)
+	repair := recover.Repair{
+		Options: f.checking(), Writing: f.writing(),
+		Replica: f.path("from-replica"), Heal: f.Bool("heal"), Salvage: f.Bool("salvage"), Truncate: f.Bool("truncate"),
+		Transactions: map[int64]recover.Ending{}, TopicID: f.path("topic-id"),
+		RebuildIndexes: f.Bool("rebuild-indexes"), IndexIntervalBytes: f.interval(),
+	}
+	if repair.Replica == "-" {
+		repair.Replica, repair.ReplicaStream = "", e.stdin
+	}
+	for _, pair := range f.StringSlice("transaction") {
+		id, ending, found := strings.Cut(pair, "=")
+		producer, err := strconv.ParseInt(id, 10, 64)
+		if _, twice := repair.Transactions[producer]; err != nil || !found || twice {
+			f.fail("--transaction: %q is not ID=commit, ID=abort or ID=open, once for each producer id", pair)
+		}
+		repair.Transactions[producer] = recover.Ending(ending)
+	}
+	if f.err != nil {
+		return f.err
+	}
+	defer e.interruptible()()
+	outcome, err := recover.Recover(e.ctx, paths, repair)
+	return e.showOutcome(outcome, "REPAIRED", err)
+}
+
+func (e *env) showOutcome(o *recover.Outcome, done string, err error) error {
+	if o == nil || err != nil && !e.json && len(o.Actions)+len(o.Findings) == 0 {
+		return err
+	}
+	show(e, o, func(r report.Report) { r.Outcome(o, done, err == nil) })
+	return verdict(o.OK, err)
+}

@@ -1,0 +1,38 @@
+package cmd
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"logtool/pkg/recover"
+)
+
+func trimCommand(e *env) *cli.Command {
+	return &cli.Command{
+		Name: "trim", ArgsUsage: "DIR --before OFFSET | --before-time TIME | --keep SIZE", Usage: "free a full disk of the oldest segments",
+		Description: `Removes whole oldest segments, never the active one. It needs no free space,
+and so insists on --no-undo or an --undo-dir elsewhere. The broker must be
+stopped.
+
+  logtool trim orders-0 --keep 50GiB --dry-run
+  logtool trim orders-0 --before-time '3d ago' --undo-dir /mnt/spare
+  logtool trim orders-0 --before 1200 --no-undo`,
+		Flags: withCommon(append([]cli.Flag{
+			valueFlag("before", "remove segments that lie wholly below `OFFSET`"),
+			valueFlag("before-time", "remove segments whose records are all older than `TIME`"),
+			valueFlag("keep", "remove segments while at least `SIZE` remains"),
+			metadataFlag(), allFlag(),
+		}, writingFlags()...)...),
+		Action: e.action(e.trim),
+	}
+}
+
+func (e *env) trim(f *flags) error {
+	dir := f.operands(1, 1)[0]
+	t := recover.Trimming{Writing: f.writing(), Before: f.number("before"), BeforeTime: f.time("before-time"), Keep: f.size("keep"), MetadataDir: f.path("metadata")}
+	if f.err != nil {
+		return f.err
+	}
+	defer e.interruptible()()
+	outcome, err := recover.Trim(e.ctx, dir, t)
+	return e.showOutcome(outcome, "TRIMMED", err)
+}

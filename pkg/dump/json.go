@@ -1,0 +1,148 @@
+package dump
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"math/bits"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"logtool/pkg/internal/scan"
+	"logtool/pkg/segment/batch"
+)
+
+func (p *printer) recordJSON(e *entry, r *batch.Record) {
+	p.text = append(append(append(p.text, '{'), p.label...), `"offset":`...)
+	p.text = append(strconv.AppendInt(p.text, r.Offset, 10), `,"timestamp":`...)
+	p.text = strconv.AppendInt(p.text, r.Timestamp, 10)
+	p.field(`,"key`, r.Key)
+	p.field(`,"value`, r.Value)
+	for i, h := range r.Headers {
+		if i == 0 {
+			p.field(`,"headers":[{"key`, h.Key)
+		} else {
+			p.field(`},{"key`, h.Key)
+		}
+		p.field(`,"value`, h.Value)
+		p.spill()
+	}
+	if len(r.Headers) > 0 {
+		p.text = append(p.text, "}]"...)
+	}
+	if e.Attributes.Has(batch.Control) {
+		p.text = append(append(append(p.text, `,"control":"`...), r.ControlType().String()...), '"')
+	}
+	if e.aborted {
+		p.text = append(p.text, `,"aborted":true`...)
+	}
+	if e.Kind != scan.Intact {
+		p.text = append(p.text, `,"damaged":true`...)
+	}
+	if len(p.decoded) > 0 {
+		p.text = append(append(p.text, `,"decoded":`...), p.decoded...)
+	} else if p.undecoded != nil {
+		p.field(`,"note`, []byte(p.undecoded.Error()))
+	}
+	p.text = append(p.text, "}\n"...)
+}
+
+// pieceBytes of a large field are encoded at a time; a multiple of base64's three.
+const pieceBytes = 48 << 10
+
+// field finishes a member whose name is open: as null, a string, or base64.
+func (p *printer) field(name string, b []byte) {
+	p.text = append(p.text, name...)
+	if b == nil {
+		p.text = append(p.text, `":null`...)
+		return
+	}
+	start := len(p.text)
+	p.text = append(p.text, `":"`...)
+	var text bool
+	if len(b) <= pieceBytes {
+		p.text, text = appendEscaped(p.text, b, false)
+	} else if text = utf8.Valid(b); text {
+		for piece := range slices.Chunk(b, pieceBytes) {
+			p.text, _ = appendEscaped(p.text, piece, true)
+			p.spill()
+		}
+	}
+	if !text {
+		p.text = append(p.text[:start], `_base64":"`...)
+		for piece := range slices.Chunk(b, pieceBytes) {
+			p.text = base64.StdEncoding.AppendEncode(p.text, piece)
+			p.spill()
+		}
+	}
+	p.text = append(p.text, '"')
+}
+
+// appendEscaped appends the inside of a JSON string, a word at a time. It gives
+// up if b is not UTF-8, which it checks unless the caller has.
+func appendEscaped(dst, b []byte, checked bool) ([]byte, bool) {
+	const ones, highs, hex = 0x0101010101010101, 0x8080808080808080, "0123456789abcdef"
+	n := len(dst)
+	dst = slices.Grow(dst, 6*len(b)+16)
+	dst = dst[:cap(dst)]
+	var seen uint64
+	for i := 0; i < len(b); {
+		if i+8 <= len(b) {
+			word := binary.LittleEndian.Uint64(b[i:])
+			binary.LittleEndian.PutUint64(dst[n:], word)
+			seen |= word
+			// The lowest flagged byte is exact: a quote, a backslash, or below a space.
+			special := (((word ^ ones*2) - ones*0x21) | ((word ^ ones*0x5c) - ones)) &^ word & highs
+			if special == 0 {
+				i, n = i+8, n+8
+				continue
+			}
+			plain := bits.TrailingZeros64(special) / 8
+			i, n = i+plain, n+plain
+		}
+		c := b[i]
+		seen, i = seen|uint64(c), i+1
+		switch {
+		case c == '"' || c == '\\':
+			dst[n], dst[n+1], n = '\\', c, n+2
+		case c >= ' ':
+			dst[n], n = c, n+1
+		case c == '\n' || c == '\t' || c == '\r':
+			dst[n], dst[n+1], n = '\\', "tn  r"[c-'\t'], n+2
+		default:
+			n += copy(dst[n:], `\u00`)
+			dst[n], dst[n+1], n = hex[c>>4], hex[c&15], n+2
+		}
+	}
+	return dst[:n], checked || seen&highs == 0 || utf8.Valid(b)
+}
+
+func (p *printer) batchJSON(e *entry) {
+	number := func(name string, v int64) { p.text = strconv.AppendInt(append(p.text, name...), v, 10) }
+	truth := func(name string, v bool) { p.text = strconv.AppendBool(append(p.text, name...), v) }
+	p.text = append(append(p.text, '{'), p.label...)
+	number(`"base_offset":`, e.BaseOffset)
+	number(`,"last_offset":`, e.LastOffset)
+	number(`,"count":`, int64(e.Count))
+	number(`,"position":`, e.Position)
+	number(`,"size":`, e.Size)
+	number(`,"magic":`, int64(e.Magic))
+	p.text = append(append(append(p.text, `,"codec":"`...), e.Codec().String()...), '"')
+	truth(`,"crc_valid":`, e.Kind.Whole())
+	number(`,"max_timestamp":`, e.MaxTimestamp)
+	number(`,"leader_epoch":`, int64(e.LeaderEpoch))
+	number(`,"producer_id":`, e.ProducerID)
+	number(`,"producer_epoch":`, int64(e.ProducerEpoch))
+	number(`,"base_sequence":`, int64(e.BaseSequence))
+	truth(`,"transactional":`, e.Attributes.Has(batch.Transactional))
+	truth(`,"control":`, e.Attributes.Has(batch.Control))
+	if e.aborted {
+		truth(`,"aborted":`, true)
+	}
+	if e.Kind != scan.Intact {
+		truth(`,"damaged":`, true)
+	}
+	p.field(`,"segment`, []byte(filepath.Base(e.path)))
+	p.text = append(p.text, "}\n"...)
+}

@@ -1,0 +1,94 @@
+package dump
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"logtool/pkg/internal/derive"
+	"logtool/pkg/segment/batch"
+)
+
+// rawParser splits a stream of stored batches, and checks each.
+type rawParser struct {
+	*encoder
+	decoder  batch.Decoder
+	pending  []byte
+	position int64
+	epoch    int32
+	txns     derive.Transactions
+}
+
+func (p *rawParser) parse(data []byte) error {
+	p.pending = append(growTwofold(p.pending, len(data)), data...)
+	rest := p.pending
+	for {
+		var h batch.Header
+		err := h.Parse(rest)
+		if err != nil && len(rest) < batch.HeaderSize {
+			break
+		}
+		if limit := cmp.Or(p.in.MaxBatchBytes, batch.DefaultMaxBytes); err != nil {
+			err = fmt.Errorf("%w; raw input is what dump --format raw prints", err)
+		} else if h.Size > limit {
+			err = fmt.Errorf("a batch of %d bytes is %w of %d", h.Size, batch.ErrTooLarge, limit)
+		} else if h.Size > int64(len(rest)) {
+			break
+		} else {
+			err = p.take(rest[:h.Size])
+		}
+		if err != nil {
+			return fmt.Errorf("position %d of the input: %w", p.position, err)
+		}
+		rest, p.position = rest[h.Size:], p.position+h.Size
+	}
+	if len(rest) < len(p.pending) {
+		p.pending = append(p.pending[:0], rest...)
+	}
+	return nil
+}
+
+func (p *rawParser) take(data []byte) error {
+	var h batch.Header
+	if err := h.Verify(data); err != nil {
+		return err
+	}
+	if err := p.decoder.Check(data); err != nil {
+		return err
+	}
+	h = *p.decoder.Header()
+	switch keep := p.in.KeepOffsets; {
+	case h.Magic < 2 && !keep:
+		return fmt.Errorf("a batch of magic %d cannot be given new offsets; add --keep-offsets", h.Magic)
+	case h.LastOffset < h.BaseOffset:
+		return errors.New("the batch's last offset lies below its first")
+	case keep && h.BaseOffset < p.next:
+		return fmt.Errorf("offsets must rise: the batch starts at %d, and the next free one is %d", h.BaseOffset, p.next)
+	case keep && h.LeaderEpoch >= 0 && h.LeaderEpoch < p.epoch:
+		return fmt.Errorf("leader epochs must not fall: %d follows %d", h.LeaderEpoch, p.epoch)
+	case !keep:
+		h.BaseOffset, h.LastOffset = p.next, p.next+h.LastOffset-h.BaseOffset
+	}
+	marker := batch.ControlType(-1)
+	if h.Attributes.Has(batch.Control) && p.decoder.Reset(data) == nil && p.decoder.Next() {
+		marker = p.decoder.Record().ControlType()
+	}
+	p.txns.Add(&h, marker)
+	p.next, p.epoch, p.filling.data = h.LastOffset+1, max(p.epoch, h.LeaderEpoch), append(p.filling.data, data...)
+	return p.added(len(data))
+}
+
+func (p *rawParser) end(whole bool) error {
+	for _, txn := range p.txns.Open() {
+		p.in.Warn(fmt.Errorf("producer %d's transaction is left open, and read_committed consumers will stop at offset %d", txn.ProducerID, txn.FirstOffset))
+	}
+	if len(p.pending) == 0 {
+		return nil
+	}
+	err := fmt.Errorf("position %d of the input: it ends %d bytes into a batch, which was not written", p.position, len(p.pending))
+	if whole {
+		return err
+	}
+	p.in.Warn(err)
+	return nil
+}

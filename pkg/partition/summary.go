@@ -1,0 +1,130 @@
+package partition
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+
+	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/logview"
+	"logtool/pkg/internal/scan"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/segment"
+	"logtool/pkg/segment/batch"
+)
+
+// Summary describes a partition. A timestamp or epoch that is not known is −1.
+type Summary struct {
+	Path           string           `json:"path"`
+	Topic          string           `json:"topic"`
+	Partition      int32            `json:"partition"`
+	TopicID        string           `json:"topic_id"`
+	StartOffset    int64            `json:"start_offset"`
+	EndOffset      int64            `json:"end_offset"`
+	LastEpoch      int32            `json:"last_epoch"`
+	Bytes          int64            `json:"bytes"` // of its logs
+	FirstTimestamp int64            `json:"first_timestamp"`
+	MaxTimestamp   int64            `json:"max_timestamp"`
+	Segments       []SegmentSummary `json:"segments"`
+	*Contents
+
+	// Damage is some of what was met on the way; it is no verdict.
+	Damage []*segment.CorruptionError `json:"-"`
+}
+
+// SegmentSummary describes a segment.
+type SegmentSummary struct {
+	Path           string `json:"path"`
+	BaseOffset     int64  `json:"base_offset"`
+	EndOffset      int64  `json:"end_offset"`
+	Bytes          int64  `json:"bytes"`
+	FirstTimestamp int64  `json:"first_timestamp"` // of its first batch
+	MaxTimestamp   int64  `json:"max_timestamp"`
+}
+
+const maxDamage = 100
+
+// Summary reads the ends of the partition's files. With deep it also reads every
+// batch, and fills in Contents.
+func (v *View) Summary(ctx context.Context, deep bool) (s *Summary, err error) {
+	log, err := v.open()
+	if err != nil {
+		return nil, err
+	}
+	err = log.Retry(func() error {
+		s = &Summary{
+			Path: v.Path, Topic: v.Topic, Partition: v.Partition, StartOffset: log.Start, EndOffset: log.Start,
+			LastEpoch: -1, FirstTimestamp: -1, MaxTimestamp: -1, Segments: []SegmentSummary{},
+		}
+		for i := range log.Segments {
+			if err := s.addSegment(ctx, log, i, deep); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		err = s.addSidecars(log)
+	}
+	if err == nil && deep {
+		err = s.addContents(ctx, log)
+	}
+	return s, err
+}
+
+func (s *Summary) addSegment(ctx context.Context, log *logview.Log, i int, deep bool) error {
+	f, err := log.OpenSegment(ctx, i)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	seg := SegmentSummary{Path: f.Path, BaseOffset: f.Base, EndOffset: f.Ceiling, Bytes: f.Size, FirstTimestamp: -1, MaxTimestamp: -1}
+	// Without its indexes, a rolled segment's end would cost a scan.
+	if deep || f.Ceiling == 0 || !f.Offsets.Missing && !f.Times.Missing {
+		ends, err := log.EndsOf(f)
+		if err != nil {
+			return err
+		}
+		if seg.EndOffset, seg.MaxTimestamp = ends.End, ends.MaxTimestamp; ends.Damage != nil && !deep {
+			s.Damage = append(s.Damage, ends.Damage)
+		}
+		if ends.Batches > 0 {
+			s.LastEpoch = max(s.LastEpoch, ends.Last.LeaderEpoch)
+		}
+	}
+	first, found, err := f.First()
+	if found {
+		if seg.FirstTimestamp = min(first.BaseTimestamp, first.MaxTimestamp); first.Attributes.Has(batch.LogAppendTime) {
+			seg.FirstTimestamp = first.MaxTimestamp
+		}
+	}
+	if f.Base == scan.UnknownBase {
+		seg.BaseOffset, s.StartOffset = first.BaseOffset, first.BaseOffset
+	}
+	if s.FirstTimestamp < 0 {
+		s.FirstTimestamp = seg.FirstTimestamp
+	}
+	s.Segments, s.Bytes = append(s.Segments, seg), s.Bytes+seg.Bytes
+	s.EndOffset, s.MaxTimestamp = seg.EndOffset, max(s.MaxTimestamp, seg.MaxTimestamp)
+	return err
+}
+
+// addSidecars takes what it can; judging those files is a check's business.
+func (s *Summary) addSidecars(log *logview.Log) error {
+	read := func(name string) ([]byte, error) {
+		data, err := vfs.ReadFile(filepath.Join(log.Dir, name))
+		if vfs.Missing(err) {
+			return nil, nil
+		}
+		return data, err
+	}
+	id, err1 := read(checkpoint.TopicIDFile)
+	text, err2 := read(checkpoint.EpochFile)
+	if topicID, err := checkpoint.ParseTopicID(id); err == nil {
+		s.TopicID = topicID
+	}
+	if epochs, _ := checkpoint.ParseEpochs(text); log.File == "" {
+		s.LastEpoch = cmp.Or(s.LastEpoch+1, latest(epochs)+1) - 1 // an empty log has only the checkpoint
+	}
+	return cmp.Or(err1, err2)
+}
