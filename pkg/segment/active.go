@@ -18,6 +18,10 @@ import (
 	"logtool/pkg/segment/index"
 )
 
+// sparseTail is how much may follow the last entry of a sound index before that
+// is taken for entries that a crash lost, and not for a wide interval.
+const sparseTail = 1 << 20
+
 // Cut describes bytes that were cut from the end of a log.
 type Cut struct {
 	Path     string
@@ -79,9 +83,13 @@ func (s *Segment) load(validate bool) error {
 	if err != nil {
 		return err
 	}
+	interval := int64(derive.DefaultInterval)
+	if timed && f.Offsets.Clean() && f.Size-from.Position < sparseTail {
+		interval = math.MaxInt64
+	}
 	var markers []int64 // of aborts in the tail
 	take := func(h *batch.Header, position int64, marker batch.ControlType) {
-		w.indexes.Add(h, position, derive.DefaultInterval)
+		w.indexes.Add(h, position, interval)
 		if w.end = h.LastOffset + 1; h.Attributes.Has(batch.Transactional) && marker == batch.Abort {
 			markers = append(markers, h.LastOffset)
 		}

@@ -39,15 +39,20 @@ func (s *Scanner) claimAt(pos int64) claim {
 	case c.plausible && c.Magic < 2:
 		// Few bytes pass for an old header, so its lengths must agree.
 		end := s.messageEnd(pos, &c.Header)
-		c.complete = end == pos+c.Size
-		if c.plausible = c.complete || end < 0 || c.BaseOffset-s.expect < 1<<16; c.complete {
-			c.parsed = end
-		}
+		c.plausible = end == pos+c.Size || c.BaseOffset-s.expect < 1<<16
+		c.parsed, c.complete = max(end, 0), end >= 0 && end-pos <= s.reachOf()
 	}
 	var next batch.Header
 	if c.plausible || inOrder && c.Size > magicAt && c.Size < s.reachOf() && s.wholeAt(pos+c.Size, &next) && next.BaseOffset > c.BaseOffset {
 		c.end = pos + c.Size
 	}
+	// Where the length and the records disagree, only the checksum can favour the records.
+	if c.complete && c.parsed != c.end {
+		if c.complete = c.parsed <= s.size && s.sumMatches(pos, c.parsed, &c.Header); c.complete {
+			c.end, c.refuted = c.parsed, true
+		}
+	}
+	c.parsed = min(c.parsed, c.end)
 	return c
 }
 
@@ -72,7 +77,7 @@ func (s *Scanner) parseRecords(c *claim) {
 		}
 		at, last = at+int64(width)+length, delta
 		if n == c.Count-1 {
-			c.parsed, c.complete = at, at == c.start+c.Size
+			c.parsed, c.complete = at, at-c.start <= s.reachOf()
 			return
 		}
 	}

@@ -46,7 +46,7 @@ func (s *Scanner) damageAt(pos int64, it *Item) bool {
 	switch {
 	case zeros >= end:
 		it.Kind, it.Cause = Zeros, errZeros
-	case c.refuted:
+	case c.refuted && c.Size != it.Length:
 		it.Cause = fmt.Errorf("the batch's length says %d bytes, but it ends after %d", c.Size, it.Length)
 	case c.plausible && c.end <= end:
 		it.Kind, it.Cause = BadChecksum, errChecksum
@@ -70,8 +70,7 @@ func (s *Scanner) resume(c *claim, from int64) int64 {
 			return at
 		}
 		r := s.runAt(at, c.end)
-		covered := at < c.end || at < c.parsed
-		if covered && s.refutes(r, c) || !covered && (at == c.end || at == c.parsed || s.belongs(r)) {
+		if at == c.end || at < c.end && s.refutes(r, c) || at > c.end && s.belongs(r) {
 			return at
 		}
 		at = r.end
@@ -79,7 +78,7 @@ func (s *Scanner) resume(c *claim, from int64) int64 {
 	for at := max(from, s.start); !s.endsAt(at); { // a stream learns its size only at its end
 		at += int64(len(s.peek(at, 1)))
 	}
-	c.refuted = s.size != c.end && s.sumEndsAt(c, s.size)
+	c.refuted = c.refuted || s.size != c.end && s.sumEndsAt(c, s.size)
 	return s.size
 }
 
@@ -111,7 +110,7 @@ func (s *Scanner) refutes(r run, c *claim) bool {
 		return true
 	case r.first == c.BaseOffset && r.end != c.end && s.endsAt(r.end):
 		return true // a broker appended after a torn batch, reusing its offsets
-	case inRecords && (c.complete || r.end <= c.end && s.endsAt(c.parsed)):
+	case inRecords && (c.complete || s.endsAt(c.parsed) && c.end > s.size):
 		return false
 	case r.start < c.end && r.end > c.end:
 		return true // nothing inside a batch can straddle its end

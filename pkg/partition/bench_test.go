@@ -1,0 +1,61 @@
+package partition_test
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"testing"
+
+	"logtool/pkg/internal/fixture"
+	"logtool/pkg/partition"
+)
+
+// Values have 256 bytes and no key. The time runs from Open to the end of
+// Shutdown, which is the one sync.
+func benchmark(b *testing.B, callers, perCall int) {
+	value := make([]byte, 256)
+	for i := range value {
+		value[i] = 'a' + byte(i*7%26)
+	}
+	ctx, dir := context.Background(), b.TempDir()
+	b.ReportAllocs()
+	b.ResetTimer()
+	p, err := partition.Open(dir, partition.Config{})
+	fixture.Must(b, err)
+	var group sync.WaitGroup
+	for caller := range callers {
+		group.Go(func() {
+			records := make([]partition.Record, perCall)
+			for call := caller; call < b.N; call += callers {
+				for i := range records {
+					records[i] = partition.Record{Timestamp: fixture.Epoch, Value: value}
+				}
+				var err error
+				if perCall == 1 {
+					_, err = p.Append(ctx, records[0])
+				} else {
+					_, err = p.AppendBatch(ctx, records)
+				}
+				if err != nil {
+					b.Error(err)
+					return
+				}
+			}
+		})
+	}
+	group.Wait()
+	fixture.Must(b, p.Shutdown(ctx))
+	b.StopTimer()
+	if p.HighWaterMark() != int64(b.N*perCall) {
+		b.Fatalf("the log ends at %d", p.HighWaterMark())
+	}
+	b.ReportMetric(float64(b.N*perCall)/b.Elapsed().Seconds(), "records/s")
+}
+
+func BenchmarkAppend(b *testing.B) {
+	for _, callers := range []int{1, 64} {
+		b.Run(fmt.Sprint("callers=", callers), func(b *testing.B) { benchmark(b, callers, 1) })
+	}
+}
+
+func BenchmarkAppendBatch(b *testing.B) { benchmark(b, 1, 1024) }
