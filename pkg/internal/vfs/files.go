@@ -187,7 +187,9 @@ func MkdirAll(dir string) error {
 		return fmt.Errorf("%s: is not a directory", dir)
 	}
 	parent := filepath.Dir(filepath.Clean(dir))
-	if !Missing(err) || parent == dir {
+	if err == nil { // whoever made it may have died before the sync
+		return syncIfAllowed(parent)
+	} else if !Missing(err) || parent == dir {
 		return err
 	}
 	if err := MkdirAll(parent); err != nil {
@@ -206,6 +208,15 @@ func MkdirAll(dir string) error {
 		}
 	}
 	return fsys.SyncDir(parent)
+}
+
+// syncIfAllowed syncs a directory that may lie outside what the process can change.
+func syncIfAllowed(dir string) error {
+	err := SyncDir(dir)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.EROFS) {
+		return nil
+	}
+	return err
 }
 
 // Like gives the owner and mode for a new file in dir: those of the first of

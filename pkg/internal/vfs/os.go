@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 )
 
 // OS is the operating system's file system.
@@ -14,8 +15,16 @@ type osFS struct{}
 
 type osFile struct{ *os.File }
 
-func (osFS) OpenFile(path string, flag int) (File, error) {
-	f, err := os.OpenFile(path, openFlags(path, flag), 0o600)
+func (o osFS) OpenFile(path string, flag int) (File, error) {
+	var dir Info
+	if flag&os.O_CREATE != 0 {
+		dir, _ = o.Stat(filepath.Dir(path)) // the open reports any failure
+	}
+	var f *os.File
+	err := asOwner(dir, func() (err error) {
+		f, err = os.OpenFile(path, openFlags(path, flag), 0o600)
+		return err
+	})
 	if err != nil {
 		if info, statErr := os.Lstat(path); statErr == nil && !info.Mode().IsRegular() && !errors.Is(err, fs.ErrExist) {
 			return nil, NotRegular(path, info.Mode())
@@ -51,10 +60,17 @@ func NotRegular(path string, mode fs.FileMode) error {
 func (f osFile) Stat() (Info, error)         { return describe(f.File.Stat()) }
 func (osFS) Stat(path string) (Info, error)  { return describe(os.Stat(path)) }
 func (osFS) Lstat(path string) (Info, error) { return describe(os.Lstat(path)) }
-func (osFS) Mkdir(path string) error         { return os.Mkdir(path, 0o777) }
 func (osFS) Rename(from, to string) error    { return os.Rename(from, to) }
 func (osFS) Link(from, to string) error      { return os.Link(from, to) }
 func (osFS) Remove(path string) error        { return os.Remove(path) }
+
+func (o osFS) Mkdir(path string) error {
+	dir, err := o.Stat(filepath.Dir(filepath.Clean(path)))
+	if err != nil {
+		return err
+	}
+	return asOwner(dir, func() error { return os.Mkdir(path, dir.Mode.Perm()) })
+}
 
 func describe(fi fs.FileInfo, err error) (Info, error) {
 	if err != nil {

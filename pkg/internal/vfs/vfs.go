@@ -16,7 +16,8 @@ import (
 // ErrLocked means that another process holds a lock.
 var ErrLocked = errors.New("lock is held")
 
-// FS is a file system. Errors name the file.
+// FS is a file system. Errors name the file. What root creates belongs from the
+// start to the owner of its directory, where the system allows that.
 type FS interface {
 	// OpenFile opens a regular file and refuses anything else without
 	// blocking. It never opens a symbolic link for writing.
