@@ -94,7 +94,7 @@ func (s *Summary) addSegment(ctx context.Context, log *logview.Log, i int, deep 
 	}
 	first, found, err := f.First()
 	if found {
-		if seg.FirstTimestamp = min(first.BaseTimestamp, first.MaxTimestamp); first.Attributes.Has(batch.LogAppendTime) {
+		if seg.FirstTimestamp = min(first.BaseTimestamp, first.MaxTimestamp); first.Attributes.Has(batch.LogAppendTime) || first.Count == 0 {
 			seg.FirstTimestamp = first.MaxTimestamp
 		}
 	}

@@ -84,24 +84,23 @@ func (r Report) more(indent string, n int, noun string) {
 	}
 }
 
+// findings writes the errors, the decisions that they need, and then the rest.
 func (r Report) findings(findings []recover.Finding) {
-	var undecided []recover.Finding
-	for _, group := range groups(findings, func(a, b recover.Finding) bool { return a.Code == b.Code && a.Severity == b.Severity }) {
-		r.group(group)
-		for _, f := range group {
-			if f.Choices != nil {
-				undecided = append(undecided, f)
-			}
+	undecided := slices.DeleteFunc(slices.Clone(findings), func(f recover.Finding) bool { return f.Choices == nil })
+	for _, level := range groups(findings, func(a, b recover.Finding) bool { return a.Severity == b.Severity }) {
+		for _, group := range groups(level, func(a, b recover.Finding) bool { return a.Code == b.Code }) {
+			r.group(group)
 		}
+		n := len(undecided)
+		if !r.All {
+			n = min(n, 2)
+		}
+		for _, f := range undecided[:n] {
+			r.choices(f)
+		}
+		r.more("", len(undecided)-n, "such table")
+		undecided = nil
 	}
-	n := len(undecided)
-	if !r.All {
-		n = min(n, 2)
-	}
-	for _, f := range undecided[:n] {
-		r.choices(f)
-	}
-	r.more("", len(undecided)-n, "such table")
 }
 
 // group writes findings of one code and severity.
