@@ -23,11 +23,16 @@ func (c *Client) Consume(ctx context.Context, topic string, partition int32, iso
 	if err != nil {
 		return nil, err
 	}
+	return c.ConsumeFrom(ctx, topic, partition, start.Offset, isolation)
+}
+
+// ConsumeFrom is [Client.Consume] from a given offset.
+func (c *Client) ConsumeFrom(ctx context.Context, topic string, partition int32, from int64, isolation Isolation) ([]*kgo.Record, error) {
 	end, err := c.ListOffsets(ctx, topic, partition, Latest, isolation)
 	if err != nil {
 		return nil, err
 	}
-	options := kgo.ProcessFetchPartitionOpts{Topic: topic, Partition: partition, Offset: start.Offset}
+	options := kgo.ProcessFetchPartitionOpts{Topic: topic, Partition: partition, Offset: from}
 	if isolation == ReadCommitted {
 		options.IsolationLevel = kgo.ReadCommitted()
 	}
