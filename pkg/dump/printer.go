@@ -101,7 +101,7 @@ func (p *printer) print(e *entry) (bool, error) {
 	case p.ReadCommitted && (e.aborted || control && (p.Format != Raw || e.Marker == batch.Abort)):
 	case p.Batches || p.Format == Raw:
 		err = p.printWhole(e)
-	case e.Kind == scan.Intact && !(control && p.Format == Value) || e.Kind != scan.Intact && e.data != nil:
+	case e.data != nil && (!control || p.Format != Value):
 		err = p.printRecords(e)
 	}
 	if segfile.IsDamage(err) {

@@ -45,7 +45,7 @@ func (p *part) epochRuns(stored []checkpoint.Epoch) (sound, stray []epochRun) {
 		case i+1 == len(runs) && known && run.Epoch-witness > epochLeap:
 			run.above = witness
 		}
-		if run.Epoch < run.below || run.Epoch > run.above && run.Batches == 1 && !(known && witness == run.Epoch) {
+		if run.Epoch < run.below || run.Epoch > run.above && run.Batches == 1 && (!known || witness != run.Epoch) {
 			stray = append(stray, run)
 		} else {
 			sound = extend(sound, run)

@@ -1,14 +1,11 @@
 package recover
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
 
 	"logtool/pkg/internal/derive"
-	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/scan"
 	"logtool/pkg/internal/segfile"
 	"logtool/pkg/segment/index"
@@ -32,18 +29,6 @@ type indexCheck struct {
 	largestAt            int64 // the position of the batch with the largest timestamp
 	offsetsWrong         string
 	timesWrong           string
-}
-
-// indexFault is what is wrong with one index file, and what it should hold.
-type indexFault struct {
-	suffix   string
-	code     string // "" if it is sound, and merely to be rebuilt
-	severity Severity
-	message  string
-	broker   string // if not the code's usual
-	action   string // "" if it is left as it is
-	data     []byte
-	dropped  bool // data was let go to save memory
 }
 
 func (p *part) startIndexCheck(s *segment, f *segfile.File) (*indexCheck, error) {
@@ -120,76 +105,4 @@ func (c *indexCheck) lastOffset() int64 {
 		last = max(last, c.times.At(n-1).Offset)
 	}
 	return last
-}
-
-// faults concludes the check.
-func (c *indexCheck) faults(r *scanned) (faults []indexFault) {
-	sealed := c.part.mustBeSealed(c.segment)
-	if n := c.offsets.Len(); c.nextOffset < n || n > 0 && c.offsets.At(n-1).Offset > c.lastSeen {
-		c.offsetsWrong = cmp.Or(c.offsetsWrong, "its last entry lies past the end of the log")
-	}
-	newest, largest := int64(-1), c.derived.Largest.Timestamp
-	if n := c.times.Len(); n > 0 {
-		newest = c.times.At(n - 1).Timestamp
-	}
-	times := indexFault{suffix: layout.TimeIndex, severity: Error, broker: "misses records when it looks up a time, and retention may delete the segment early"}
-	switch {
-	case c.nextTime < c.times.Len():
-		c.timesWrong = cmp.Or(c.timesWrong, "its last entry lies past the end of the log")
-	case c.timesWrong != "":
-	case newest > largest:
-		c.timesWrong = fmt.Sprintf("it ends with timestamp %d, which no batch reaches", newest)
-	case newest < largest && sealed && c.times.Len() == 0 && c.file.Times.Clean():
-		c.timesWrong, times.severity, times.broker = "it is empty, though the batches have timestamps", Warning, "goes by the file's modification time, and may miss records when it looks up a time"
-	case newest < largest && sealed:
-		c.timesWrong = fmt.Sprintf("it ends with timestamp %d, short of the segment's largest, %d", newest, largest)
-	}
-	c.derived.Seal()
-	times.message = c.timesWrong
-	for _, f := range []indexFault{
-		c.conclude(r, times, c.file.Times, c.times.Data, c.derived.Times.Data),
-		c.conclude(r, indexFault{suffix: layout.Index, severity: Error, message: c.offsetsWrong}, c.file.Offsets, c.offsets.Data, c.derived.Offsets.Data),
-	} {
-		if f.code != "" || f.action != "" {
-			faults = append(faults, c.part.job.retain(f))
-		}
-	}
-	return faults
-}
-
-// conclude judges one file, given what its entries showed.
-func (c *indexCheck) conclude(r *scanned, f indexFault, table segfile.Table, have, rebuilt []byte) indexFault {
-	s, p := c.segment, c.part
-	sealed, differs := p.mustBeSealed(s), !table.Clean() || !bytes.Equal(have, rebuilt)
-	f.data, f.action = rebuilt, "rebuild"
-	switch {
-	case s.edited || s.swapped():
-		f.code = ""
-		return f
-	case table.Missing:
-		f.code, f.severity, f.message, f.broker = indexMissing, Error, "it is missing", ""
-		if p.File != "" && !p.listing.HasSuffix(layout.Index, layout.TimeIndex) {
-			f.severity = Note
-		}
-	case len(r.damage) > 0 || r.overflowAt != nil || p.live && s.Ceiling == 0:
-		// Entries cannot be judged against a log that is damaged, or growing.
-	case table.Padded && sealed:
-		f.code, f.message = indexPadded, "zeros follow its last entry, though the segment is closed"
-		if f.broker = "seeks from the start of the segment"; f.suffix == layout.TimeIndex {
-			f.broker = "reads the newest timestamp as 0, and retention deletes the segment"
-		}
-		if wrong := map[string]string{layout.Index: c.offsetsWrong, layout.TimeIndex: c.timesWrong}[f.suffix]; wrong == "" && !p.job.rebuildAll {
-			f.data, f.action = have, "trim"
-		}
-	case table.Ragged && !table.Padded:
-		f.code, f.severity, f.message = indexWrong, Error, "it is cut in the middle of an entry"
-	case f.message != "":
-		f.code = indexWrong
-	case table.Padded:
-		f.code, f.severity, f.message, f.broker = indexPadded, Note, "it has its preallocated size, as after an unclean stop", ""
-	}
-	if len(r.damage) > 0 || r.overflowAt != nil || (f.code == "" || f.code == indexPadded && f.severity == Note) && !(p.job.rebuildAll && differs) {
-		f.action, f.data = "", nil
-	}
-	return f
 }

@@ -139,7 +139,7 @@ func (c *txnCheck) faults(r *scanned) []indexFault {
 	s, old, built := c.segment, c.old.Data, c.built.Data
 	f := indexFault{suffix: layout.TxnIndex, code: txnIndexWrong, severity: Error, action: "rebuild", data: built}
 	switch {
-	case len(r.damage) > 0 && !(s.edited && c.part.truncated):
+	case len(r.damage) > 0 && (!s.edited || !c.part.truncated):
 		return nil // the old index is evidence for a salvage
 	case s.swapped() && (len(built) > 0 || c.part.listing.Has(layout.Name(s.Base, layout.TxnIndex))):
 		f.code = ""

@@ -154,7 +154,7 @@ func TestNamedDamage(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, c.partition)
-			original := w.records()
+			original, sound := w.records(), w.tree()
 			c.harm(w)
 			damaged := w.tree()
 			if got := alarms(w.verify(recover.Deep).Findings); got != c.alarms {
@@ -178,6 +178,9 @@ func TestNamedDamage(t *testing.T) {
 				t.Errorf("after the repair: %+v", report.Findings)
 			}
 			w.holds(original)
+			if strings.HasPrefix(c.name, "bit in") {
+				fixture.SameTree(t, w.tree(), sound)
+			}
 			if again := w.recover(c.repair); again.Changed || !again.OK {
 				t.Errorf("a second run: %+v", again)
 			}

@@ -2,6 +2,7 @@ package recover
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
@@ -29,7 +30,7 @@ func (w *writer) outcome(err error) (*Outcome, error) {
 		dirErr = errors.Join(dirErr, w.aftermath(d, o))
 	}
 	err = errors.Join(err, dirErr)
-	o.OK = err == nil && len(o.Refusals) == 0 && !hasError(o.Findings) && !(w.DryRun && len(o.Actions) > 0)
+	o.OK = err == nil && len(o.Refusals) == 0 && !hasError(o.Findings) && (!w.DryRun || len(o.Actions) == 0)
 	return o, err
 }
 
@@ -52,8 +53,11 @@ func (w *writer) aftermath(d *logDir, o *Outcome) error {
 	if o.RereadBytes == nil {
 		o.RereadBytes = new(int64)
 	}
-	if d.marker && !slices.ContainsFunc(d.parts, func(p *part) bool { return p.marker != journal.Never }) {
+	if d.marker && !slices.ContainsFunc(d.parts, func(p *part) bool { return p.marker != journal.Never && p.err == nil }) {
 		return nil
+	}
+	if d.marker {
+		o.Actions = append(o.Actions, Action{"remove", filepath.Join(d.path, layout.Marker), "remove the clean-shutdown marker, which is no longer true; undo does not put it back"})
 	}
 	all, err := d.all()
 	for _, place := range all {

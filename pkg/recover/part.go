@@ -139,8 +139,8 @@ func (p *part) judge() error {
 			return err
 		}
 	}
-	edited := p.edited()
-	p.findings = slices.DeleteFunc(p.findings, func(f *finding) bool { return !p.inScope(f.Path) && !(f.pastEnd && edited) })
+	moved := p.endMayMove()
+	p.findings = slices.DeleteFunc(p.findings, func(f *finding) bool { return !p.inScope(f.Path) && (!f.pastEnd || !moved) })
 	for _, f := range p.findings {
 		// While a bad tail stays, the log end may yet move back up.
 		if f.pastEnd && p.tailRemains() || p.live && f.Severity == Note {
@@ -148,6 +148,11 @@ func (p *part) judge() error {
 		}
 	}
 	return nil
+}
+
+// endMayMove reports whether a log was edited; removing the oldest ones is not that.
+func (p *part) endMayMove() bool {
+	return slices.ContainsFunc(p.segments, func(s *segment) bool { return s.edited })
 }
 
 // inScope reports whether a file was asked for; a log stands for its indexes too.

@@ -62,7 +62,7 @@ func (w *writer) review(p *part, run *journal.Run, logs []journal.Change) error 
 	if err := p.survey(run); err != nil {
 		return err
 	}
-	if err := p.judge(); err != nil || !p.edited() {
+	if err := p.judge(); err != nil || !p.endMayMove() {
 		return err
 	}
 	point, _ := p.line(checkpoint.RecoveryPoint)

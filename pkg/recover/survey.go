@@ -61,11 +61,13 @@ func (p *part) mustRead(s *segment) bool {
 
 func (p *part) read(s *segment, state txnState, run *journal.Run) (err error) {
 	f := &segfile.File{Ref: s.Ref, Offsets: segfile.Table{Missing: true}, Times: segfile.Table{Missing: true}}
-	if !s.swapped() && !s.edited {
+	if !s.swapped() {
 		if f, err = segfile.Open(p.job.ctx, s.Ref); err != nil {
 			return err
 		}
 		defer f.Close()
+	}
+	if !s.swapped() && !s.edited {
 		s.content = journal.Range(s.source, 0, f.Size) // it may have grown
 	} else {
 		content := s.content.Open()

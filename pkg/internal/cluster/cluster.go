@@ -98,7 +98,7 @@ func CheckSnapshot(ctx context.Context, path string, visit func(data []byte) err
 				return nil, err
 			}
 			if it.Cause = visit(data); it.Cause != nil {
-				return it.Corruption(path), nil //nolint:nilerr // it is the fault
+				return it.Corruption(path), nil
 			}
 		}
 	}
