@@ -4,6 +4,7 @@ package cmd
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"os/signal"
@@ -29,6 +30,10 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return dumplog.Run(e.ctx, args[1:], stdout, stderr)
 	}
 	app := newApp(e)
+	if len(args) == 0 {
+		app.Writer = stderr
+		return e.exitCode(errors.Join(app.Run([]string{app.Name, "--help"}), errors.New("name a command")))
+	}
 	args, err := reorder(app, args)
 	if err == nil {
 		err = app.Run(append([]string{app.Name}, args...))

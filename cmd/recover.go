@@ -15,8 +15,8 @@ func recoverCommand(e *env) *cli.Command {
 	return &cli.Command{
 		Name: "recover", ArgsUsage: "PATH...", Usage: "repair a partition or a log directory",
 		Description: `With no flag it makes every repair that loses no intact batch. Damage that
-intact batches follow needs a flag; they combine, least loss first. All that is
-removed is kept for "logtool undo". The broker must be stopped.
+intact batches follow needs a flag; they combine, least loss first. All that
+is removed is kept for "logtool undo". The broker must be stopped.
 
   logtool recover /var/lib/kafka --dry-run
   logtool recover /var/lib/kafka
@@ -27,7 +27,7 @@ removed is kept for "logtool undo". The broker must be stopped.
 			pathFlag("from-replica", "fill damage from the replica at `PATH`: a directory, a raw dump, or -"),
 			switchFlag("heal", "correct a single flipped bit"),
 			switchFlag("salvage", "drop only the damaged bytes, leaving a gap"),
-			listFlag("transaction", "with --salvage, how a transaction stood: `ID=commit|abort|open`"),
+			listFlag("transaction", "with --salvage, `ID=HOW` a transaction stood, where HOW is commit, abort or open"),
 			switchFlag("truncate", "drop all from the first damage on, as a broker would"),
 			valueFlag("topic-id", "write `ID` to partition.metadata"),
 			switchFlag("rebuild-indexes", "rebuild all indexes, sound or not"),

@@ -12,8 +12,8 @@ import (
 func verifyCommand(e *env) *cli.Command {
 	return &cli.Command{
 		Name: "verify", ArgsUsage: "PATH...", Usage: "say what is wrong, and what to run",
-		Description: `Checks framing, checksums, offsets, and every index and checkpoint against the
-log. It changes nothing, and works beside a running broker.
+		Description: `Checks framing, checksums, offsets, and every index and checkpoint against
+the log. It changes nothing, and works beside a running broker.
 
   logtool verify /var/lib/kafka --quick    # why does it not start?
   logtool verify /var/lib/kafka/orders-0 --deep

@@ -1,6 +1,7 @@
 package recover
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,7 +48,7 @@ func (w *writer) guard(d *logDir) error {
 	if len(exposed) == 0 || err != nil {
 		return err
 	}
-	why := fmt.Sprintf("a broker's next start would then cut %s at its damage and delete all after it", strings.Join(exposed, ", "))
+	why := fmt.Sprintf("a broker's next start could then cut %s at its damage and delete all after it", strings.Join(exposed, ", "))
 	if dropsPoints {
 		points.blocked = true
 		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: %s was not rewritten, which loses recovery points: %s. Mend that first, or add --force", d.path, checkpoint.RecoveryPoint, why))
@@ -82,9 +83,9 @@ func (w *writer) exposedIn(d *logDir) (exposed []string, err error) {
 	var others []*part
 	for _, place := range all {
 		p := asked[place.Partition]
-		if p != nil && p.exposed != "" {
+		if p != nil && p.err == nil && p.exposed != "" {
 			exposed = append(exposed, p.exposed)
-		} else if p == nil || p.err == nil && p.skippedSome {
+		} else if p == nil || p.err != nil || p.skippedSome {
 			others = append(others, &part{Partition: place, job: w.job, dir: d, depth: Quick, unclean: true})
 		}
 	}
@@ -93,7 +94,7 @@ func (w *writer) exposedIn(d *logDir) (exposed []string, err error) {
 		if err := other.load(); err != nil {
 			return err
 		}
-		if p := asked[other.Partition.Partition]; p != nil && p.edited() { // what it edits or drops has been read
+		if p := asked[other.Partition.Partition]; p != nil && p.err == nil && p.edited() { // what it edits or drops has been read
 			other.segments = slices.DeleteFunc(other.segments, func(s *segment) bool {
 				return !slices.ContainsFunc(p.segments, func(kept *segment) bool { return kept.Base == s.Base && !kept.edited })
 			})
@@ -107,7 +108,10 @@ func (w *writer) exposedIn(d *logDir) (exposed []string, err error) {
 	})
 	for _, other := range others {
 		if other.err != nil {
-			return nil, fmt.Errorf("cannot tell what a broker's next start would cut (--force goes on regardless): %w", other.err)
+			exposed = append(exposed, other.Dir+" (which could not be checked)")
+			if p := asked[other.Partition.Partition]; p == nil || p.err == nil {
+				w.unchecked = errors.Join(w.unchecked, other.err)
+			}
 		} else if other.exposed != "" {
 			exposed = append(exposed, other.exposed)
 		}

@@ -53,6 +53,7 @@ type job struct {
 	lock    layout.Lock
 	writing bool // the locks are ours, so nobody else is live
 
+	unchecked    error // of partitions that were read only to guard a repair
 	repairing    bool
 	interval     int64
 	rebuildAll   bool
@@ -178,7 +179,7 @@ func (j *job) each(parts []*part, work func(*part) error) {
 func (j *job) workers() int { return max(j.Jobs/max(len(j.parts), 1), 1) }
 
 func (j *job) err() error {
-	var errs []error
+	errs := []error{j.unchecked}
 	for _, p := range j.parts {
 		if p.err != nil && (j.ctx.Err() == nil || !errors.Is(p.err, j.ctx.Err())) {
 			errs = append(errs, p.err)

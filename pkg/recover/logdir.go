@@ -70,7 +70,8 @@ func (d *logDir) load() (err error) {
 		return err
 	}
 	d.kraft, d.marker = kraftProperties.Match(properties), d.marker && !d.live
-	for name, file := range d.checkpoints {
+	for _, name := range checkpoint.OffsetFiles {
+		file := d.checkpoints[name]
 		clear(file.offsets)
 		data, err := readOptional(filepath.Join(d.path, name))
 		if err != nil {

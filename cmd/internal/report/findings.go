@@ -139,6 +139,9 @@ func (r Report) group(group []recover.Finding) {
 		fixes = []string{whole}
 	}
 	for _, fix := range fixes {
+		if strings.Contains(fix, " --salvage") && strings.HasPrefix(fix, "logtool ") {
+			fix = "with a healthy replica, see below. Without one: " + fix
+		}
 		r.fix(fix)
 	}
 }

@@ -119,6 +119,9 @@ func Resolve(path string) (*Target, error) {
 	if !isLogDir && len(t.Partitions) == 0 {
 		return nil, fmt.Errorf("%s: is neither a Kafka partition nor a log directory: it holds no segment, %s or offset checkpoint", path, MetaProperties)
 	}
+	if !isLogDir && len(t.Foreign) > 0 { // passing over it in silence would be a false all-clear
+		return nil, fmt.Errorf("%s: is not a broker's log directory, and %s in it is not named TOPIC-N; name the directories to work on", path, filepath.Base(t.Foreign[0]))
+	}
 	return t, nil
 }
 
@@ -149,7 +152,7 @@ func (t *Target) addPartitions(entries []vfs.Entry) {
 		case !e.Type.IsDir():
 		case named:
 			t.Partitions = append(t.Partitions, Partition{Partition: id, Dir: dir, LogDir: t.LogDir})
-		case t.LogDir != "" && !setAsideName.MatchString(e.Name) && e.Name != "remote-log-index-cache":
+		case !setAsideName.MatchString(e.Name) && e.Name != "remote-log-index-cache":
 			t.Foreign = append(t.Foreign, dir)
 		}
 	}
