@@ -83,6 +83,9 @@ func compress(dst, src []byte, codec Codec) ([]byte, error) {
 
 // decompress fills the empty dst, growing it no further than limit.
 func decompress(dst, src []byte, h *Header, limit int) ([]byte, error) {
+	if len(src) == 0 {
+		return dst, io.ErrUnexpectedEOF
+	}
 	switch h.Codec() {
 	case Gzip:
 		r := gzipReaders.Get().(*gzip.Reader)

@@ -146,7 +146,7 @@ func (d *Decoder) nextRecord() error {
 	b, r := d.rest[:at+int(length)], &d.record
 	d.rest = d.rest[len(b):]
 
-	delta, at := varint(b, at+1) // past the unused attributes
+	delta, at := varlong(b, at+1) // past the unused attributes
 	r.Timestamp = d.header.BaseTimestamp + delta
 	delta, at = varint(b, at)
 	r.Offset = d.header.BaseOffset + delta
@@ -175,13 +175,20 @@ func (d *Decoder) nextRecord() error {
 	return nil
 }
 
-// varint reads a zigzag varint at a position and returns the position after it.
-// A failure gives a position past the end, where every later read fails too.
-func varint(b []byte, at int) (int64, int) {
+// varint reads a zigzag varint of 32 bits at a position and returns the position
+// after it. A failure gives a position past the end, where every later read fails too.
+func varint(b []byte, at int) (int64, int) { return zigzag(b, at, 32) }
+
+func varlong(b []byte, at int) (int64, int) { return zigzag(b, at, 64) }
+
+func zigzag(b []byte, at int, bits uint) (int64, int) {
 	var u uint64
-	for shift := uint(0); at < len(b) && shift < 64; shift += 7 {
+	for shift := uint(0); at < len(b); shift += 7 {
 		c := b[at]
 		at++
+		if shift+7 > bits && c>>(bits-shift) != 0 {
+			break
+		}
 		u |= uint64(c&0x7f) << shift
 		if c < 0x80 {
 			return int64(u>>1) ^ -int64(u&1), at

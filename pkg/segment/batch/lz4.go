@@ -9,6 +9,8 @@ import (
 	"github.com/pierrec/lz4/v4"
 )
 
+const lz4Magic = "\x04\x22\x4d\x18"
+
 var (
 	lz4Readers = sync.Pool{New: func() any { return lz4.NewReader(nil) }}
 	lz4Writers = sync.Pool{New: func() any { return lz4.NewWriter(nil) }}
@@ -28,6 +30,11 @@ func compressLZ4(dst, src []byte) ([]byte, error) {
 }
 
 func decompressLZ4(dst, src []byte, magic int8, limit int) ([]byte, error) {
+	// The library also takes an older framing that has no end mark, in which a
+	// cut stream would pass for whole. Kafka does not.
+	if !bytes.HasPrefix(src, []byte(lz4Magic)) {
+		return dst, lz4.ErrInvalidFrame
+	}
 	var frame io.Reader = bytes.NewReader(src)
 	if magic == 0 {
 		frame = bytes.NewReader(withLZ4HeaderChecksum(src))

@@ -52,10 +52,10 @@ func appendSnappyBlock(dst, block []byte, limit int) ([]byte, error) {
 	switch {
 	case err != nil:
 		return dst, err
-	case n > limit-len(dst):
-		return dst, ErrTooLarge
 	case n/22 > len(block): // three bytes yield at most 64
 		return dst, snappy.ErrCorrupt
+	case n > limit-len(dst):
+		return dst, ErrTooLarge
 	}
 	dst = grow(dst, n, limit)
 	if _, err := snappy.DecodeStrict(dst[len(dst):len(dst)+n], block); err != nil {
