@@ -15,20 +15,15 @@ type Epoch struct {
 }
 
 // ParseEpochs returns every sound line, and an error if a broker would refuse the file.
-func ParseEpochs(data []byte) (epochs []Epoch, err error) {
-	err = parseLines(data, func(fields []string) bool {
-		if len(fields) != 2 {
-			return false
-		}
-		epoch, err1 := strconv.ParseInt(fields[0], 10, 32)
-		start, err2 := strconv.ParseInt(fields[1], 10, 64)
-		if err1 != nil || err2 != nil || epoch < 0 || start < 0 {
-			return false
-		}
-		epochs = append(epochs, Epoch{int32(epoch), start})
-		return true
-	})
-	return epochs, err
+func ParseEpochs(data []byte) ([]Epoch, error) { return parseLines(data, parseEpoch) }
+
+func parseEpoch(fields []string) (Epoch, bool) {
+	if len(fields) != 2 {
+		return Epoch{}, false
+	}
+	epoch, err1 := strconv.ParseInt(fields[0], 10, 32)
+	start, err2 := strconv.ParseInt(fields[1], 10, 64)
+	return Epoch{int32(epoch), start}, err1 == nil && err2 == nil && epoch >= 0 && start >= 0
 }
 
 // FormatEpochs is the inverse of ParseEpochs.

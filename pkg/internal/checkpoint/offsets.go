@@ -35,22 +35,7 @@ type Offset struct {
 var TopicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 
 // ParseOffsets returns every sound line, and an error if a broker would refuse the file.
-func ParseOffsets(data []byte) (lines []Offset, err error) {
-	err = parseLines(data, func(fields []string) bool {
-		line, ok := parseOffset(fields)
-		if ok {
-			lines = append(lines, line)
-		}
-		return ok
-	})
-	if err != nil && len(lines) > 0 && !bytes.HasSuffix(data, []byte("\n")) {
-		// In a file that was cut, the last number may have lost digits.
-		if _, ok := parseOffset(strings.Fields(string(data[bytes.LastIndexByte(data, '\n')+1:]))); ok {
-			lines = lines[:len(lines)-1]
-		}
-	}
-	return lines, err
-}
+func ParseOffsets(data []byte) ([]Offset, error) { return parseLines(data, parseOffset) }
 
 func parseOffset(fields []string) (Offset, bool) {
 	if len(fields) != 3 || !TopicName.MatchString(fields[0]) {

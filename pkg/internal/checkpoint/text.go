@@ -7,21 +7,22 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // parseLines reads the frame that text checkpoints share: the version 0, a
-// count, and that many lines. It hands every line to entry even after an error,
-// so that a repair can keep the sound ones, and returns the first error.
-func parseLines(data []byte, entry func(fields []string) bool) (first error) {
+// count, and that many lines. It returns the sound entries even after an error,
+// so that a repair can keep them, and the first error.
+func parseLines[T any](data []byte, parse func(fields []string) (T, bool)) (entries []T, first error) {
 	fail := func(format string, args ...any) {
 		if first == nil {
 			first = fmt.Errorf(format, args...)
 		}
 	}
-	line, found, count := 0, 0, 0
+	line, count, unended := 0, 0, false
 	for raw := range bytes.Lines(data) {
 		line++
-		text := strings.TrimRight(string(raw), "\r\n")
+		text := strings.TrimSuffix(strings.TrimSuffix(string(raw), "\n"), "\r")
 		switch n, err := strconv.Atoi(text); {
 		case line == 1 && (err != nil || n != 0):
 			fail("line 1 is %.24q, not the version 0", text)
@@ -31,16 +32,27 @@ func parseLines(data []byte, entry func(fields []string) bool) (first error) {
 			count = n
 			continue
 		}
-		if entry(strings.Fields(text)) {
-			found++
-		} else {
+		entry, ok := parse(strings.Fields(text))
+		if ok {
+			entries, unended = append(entries, entry), raw[len(raw)-1] != '\n'
+		}
+		if !ok || !brokerSplits(text) {
 			fail("line %d is not an entry: %.40q", line, text)
 		}
 	}
-	if found != count {
-		fail("it counts %d entries and holds %d", count, found)
+	if len(entries) != count {
+		fail("it counts %d entries and holds %d", count, len(entries))
 	}
-	return first
+	if first != nil && unended {
+		entries = entries[:len(entries)-1] // in a file that was cut, the last number may have lost digits
+	}
+	return entries, first
+}
+
+// brokerSplits reports whether a broker finds the same fields in a line as
+// strings.Fields. To it an indent is an empty field, and only ASCII has spaces.
+func brokerSplits(line string) bool {
+	return strings.TrimLeft(line, " \t\v\f") == line && !strings.ContainsFunc(line, func(r rune) bool { return r == '\r' || r > unicode.MaxASCII })
 }
 
 func frame(count int) []byte { return fmt.Appendf(nil, "0\n%d\n", count) }
