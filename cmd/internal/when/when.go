@@ -49,7 +49,8 @@ func Parse(text string, zone *time.Location, now time.Time) (millis int64, warni
 			}
 		}
 		if t, err := time.ParseInLocation(layout, clean, zone); err == nil {
-			return t.UnixMilli(), "", checkClockChange(t, layout, clean)
+			t, err = atClockChange(t, layout, clean)
+			return t.UnixMilli(), "", err
 		}
 	}
 	return 0, "", fmt.Errorf("%q is not a time: use %s", text, Forms)
@@ -59,7 +60,10 @@ func parseNumber(text string) (millis int64, warning string, err error) {
 	if millis, err = strconv.ParseInt(text, 10, 64); err != nil || millis < 0 {
 		return 0, "", fmt.Errorf("%s is out of range for epoch milliseconds", text)
 	}
+	date, notDate := time.Parse("20060102", text)
 	switch taken := time.UnixMilli(millis).UTC().Format("2006-01-02"); {
+	case notDate == nil && date.Year()/100 == 20:
+		warning = fmt.Sprintf("%s looks like a date, but is taken as milliseconds (%s); write %s if it is one", text, taken, date.Format(time.DateOnly))
 	case millis >= 1e8 && millis < 1e11:
 		warning = fmt.Sprintf("%s looks like seconds, but is taken as milliseconds (%s); add 000 if it is seconds", text, taken)
 	case millis >= 1e14:
@@ -88,16 +92,27 @@ func parseSpan(text string) (total time.Duration, ok bool) {
 	return total, ok
 }
 
-// checkClockChange refuses a local time that is skipped or comes twice.
-func checkClockChange(t time.Time, layout, text string) error {
-	asUTC, _ := time.Parse(layout, text)
-	wall := asUTC.Format(time.DateTime)
-	switch {
-	case len(layout) == len(time.DateOnly):
-	case t.Format(time.DateTime) != wall:
-		return fmt.Errorf("%s does not exist in %s: the clocks skip it", text, t.Location())
-	case t.Add(time.Hour).Format(time.DateTime) == wall || t.Add(-time.Hour).Format(time.DateTime) == wall:
-		return fmt.Errorf("%s is ambiguous in %s: the clocks show it twice. Add its offset, such as %s", text, t.Location(), t.Format("-07:00"))
+// atClockChange refuses a local time that is skipped or comes twice. A date is
+// the first moment of its day, whatever the clocks do at midnight.
+func atClockChange(t time.Time, layout, text string) (time.Time, error) {
+	asUTC, _ := time.Parse(layout, text) // it has parsed once
+	shows := func(u time.Time) bool { return u.Format(time.DateTime) == asUTC.Format(time.DateTime) }
+	isDate := layout == time.DateOnly
+	if !shows(t) && !isDate {
+		return t, fmt.Errorf("%s does not exist in %s: the clocks skip it", text, t.Location())
+	} else if !shows(t) && t.Day() != asUTC.Day() {
+		_, t = t.ZoneBounds()
+		return t, nil
 	}
-	return nil
+	for _, near := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
+		_, offset := t.Add(near).Zone()
+		switch twin := asUTC.Add(-time.Duration(offset) * time.Second).In(t.Location()); {
+		case twin.Equal(t) || !shows(twin):
+		case !isDate:
+			return t, fmt.Errorf("%s is ambiguous in %s: the clocks show it twice. Add its offset, such as %s", text, t.Location(), t.Format("-07:00"))
+		case twin.Before(t):
+			return twin, nil
+		}
+	}
+	return t, nil
 }
