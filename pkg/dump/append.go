@@ -70,17 +70,7 @@ func Append(ctx context.Context, dir string, r io.Reader, in Input) (Appended, e
 		in.Warn(fmt.Errorf("%s: lies in a broker's log directory; append only to a partition's only replica, or the replicas fork", dir))
 	}
 	e := startEncoder(p, &in)
-	var parse parser
-	switch in.Format {
-	case Raw:
-		parse = &rawParser{encoder: e, decoder: batch.Decoder{MaxBytes: in.MaxBatchBytes}}
-	case JSON:
-		objects := &jsonParser{encoder: e, limit: 3*in.MaxRecordBytes + 1<<20}
-		parse = &lineParser{encoder: e, limit: objects.limit, take: objects.take, unfinished: objects.unfinished}
-	default:
-		parse = &lineParser{encoder: e, limit: in.MaxRecordBytes + int64(len(in.KeySeparator)) + 1, take: e.plainLine}
-	}
-	err = feed(ctx, r, in.Format != Raw, parse, e)
+	err = feed(ctx, r, in.Format != Raw, newParser(e), e)
 	if writeErr := e.finish(); writeErr != nil {
 		err = writeErr // it came first: not all lines before a bad one are there
 	}
@@ -88,6 +78,18 @@ func Append(ctx context.Context, dir string, r io.Reader, in Input) (Appended, e
 		err = errors.Join(err, closeErr)
 	}
 	return e.result, err
+}
+
+func newParser(e *encoder) parser {
+	switch in := e.in; in.Format {
+	case Raw:
+		return &rawParser{encoder: e, decoder: batch.Decoder{MaxBytes: in.MaxBatchBytes}}
+	case JSON:
+		objects := &jsonParser{encoder: e, limit: 3*in.MaxRecordBytes + 1<<20}
+		return &lineParser{encoder: e, limit: objects.limit, take: objects.take, unfinished: objects.unfinished}
+	default:
+		return &lineParser{encoder: e, limit: in.MaxRecordBytes + int64(len(in.KeySeparator)) + 1, take: e.plainLine}
+	}
 }
 
 func (in *Input) complete() error {
@@ -104,6 +106,8 @@ func (in *Input) complete() error {
 		return errors.New("--keep-offsets needs an input that has offsets: --json or --format raw")
 	case in.Format == Raw && (in.Headers != nil || in.Timestamp != nil || in.Config.Codec != batch.None):
 		return errors.New("raw batches are written as they are, so --header, --timestamp and --compression do not apply")
+	case in.Timestamp != nil && *in.Timestamp < -1:
+		return errors.New("--timestamp: Kafka has no timestamps before 1970")
 	case in.MaxRecordBytes < 0 || in.MaxRecordBytes > largest || int64(in.Config.BatchBytes) > largest:
 		return fmt.Errorf("a record or batch cannot be larger than %d bytes", largest)
 	}

@@ -12,7 +12,7 @@ import (
 type lineParser struct {
 	*encoder
 	take       func(line []byte) error
-	unfinished func() error // fails if take waits for more lines
+	unfinished func(whole bool) error // objects if take waits for more lines
 	limit      int64
 	partial    []byte
 }
@@ -85,8 +85,8 @@ func (p *lineParser) end(whole bool) error {
 			return err
 		}
 	}
-	if p.unfinished != nil && whole {
-		return p.unfinished()
+	if p.unfinished != nil {
+		return p.unfinished(whole)
 	}
 	return nil
 }

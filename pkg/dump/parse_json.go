@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -21,6 +22,9 @@ type jsonParser struct {
 	object  []byte // an indented one, so far
 	startAt int64
 }
+
+// maxObjectLines ends an endless object of short lines well before its size does.
+const maxObjectLines = 1 << 23
 
 // Fields stay raw, because the library would replace bytes that are not UTF-8.
 type jsonPair struct {
@@ -45,7 +49,7 @@ func (p *jsonParser) take(line []byte) error {
 	text := bytes.Trim(line, " \t\r")
 	switch {
 	case p.object != nil:
-		if p.object = append(append(growTwofold(p.object, len(line)+1), '\n'), line...); int64(len(p.object)) > p.limit {
+		if p.object = append(append(growTwofold(p.object, len(line)+1), '\n'), line...); int64(len(p.object)) > p.limit || p.line-p.startAt > maxObjectLines {
 			return &lineError{p.startAt, fmt.Errorf("the length of the object that starts here is %w", batch.ErrTooLarge)}
 		}
 		if !bytes.HasPrefix(line, []byte("}")) {
@@ -70,8 +74,11 @@ func (p *jsonParser) take(line []byte) error {
 	return nil
 }
 
-func (p *jsonParser) unfinished() error {
+func (p *jsonParser) unfinished(whole bool) error {
 	if p.object == nil {
+		return nil
+	} else if !whole {
+		p.in.Warn(fmt.Errorf("the object that starts at line %d had not ended, and was not written", p.startAt))
 		return nil
 	}
 	return &lineError{p.startAt, errors.New("the object that starts here has no closing brace at the start of a line; jq -c puts each object on one line")}
@@ -83,6 +90,9 @@ func isTrue(raw json.RawMessage) bool { return !isNull(raw) && string(raw) != "f
 func (p *jsonParser) record(text []byte) (err error) {
 	var in jsonRecord
 	if err := json.Unmarshal(text, &in); err != nil {
+		if errors.Is(json.NewDecoder(bytes.NewReader(text)).Decode(new(struct{})), io.ErrUnexpectedEOF) {
+			return errors.New("the JSON object is cut short, or goes on over several lines; jq -c puts each object on one line")
+		}
 		return fmt.Errorf("it is not valid JSON: %w", err)
 	}
 	if in.Value == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 
 	"logtool/pkg/internal/derive"
 	"logtool/pkg/segment/batch"
@@ -62,6 +63,8 @@ func (p *rawParser) take(data []byte) error {
 		return fmt.Errorf("a batch of magic %d cannot be given new offsets; add --keep-offsets", h.Magic)
 	case h.LastOffset < h.BaseOffset:
 		return errors.New("the batch's last offset lies below its first")
+	case keep && h.LastOffset >= math.MaxInt64-1:
+		return fmt.Errorf("offset %d leaves no room for another", h.LastOffset)
 	case keep && h.BaseOffset < p.next:
 		return fmt.Errorf("offsets must rise: the batch starts at %d, and the next free one is %d", h.BaseOffset, p.next)
 	case keep && h.LeaderEpoch >= 0 && h.LeaderEpoch < p.epoch:
