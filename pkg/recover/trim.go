@@ -45,6 +45,14 @@ func Trim(ctx context.Context, path string, t Trimming) (*Outcome, error) {
 		return nil, errors.New("trim frees space, so it keeps nothing in the partition: give --undo-dir on another disk, or --no-undo")
 	}
 	return j.write("trim", t.Writing, func(p *part) error {
+		// Without a journal, nothing shows that a run was killed before its last sync.
+		for _, dir := range []string{p.Dir, p.LogDir} {
+			if dir != "" && !t.DryRun {
+				if err := vfs.SyncDir(dir); err != nil {
+					return err
+				}
+			}
+		}
 		if err := p.check(Quick); err != nil {
 			return err
 		}

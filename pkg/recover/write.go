@@ -128,16 +128,21 @@ func (w *writer) applyAll(d *logDir) error {
 	}
 	// Damage that the marker hides is mended before the marker goes. With an
 	// unreadable checkpoint no broker starts, so that goes last instead.
-	if urgent := slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return !p.urgent || p.truncated }); d.marker && !shared && len(urgent) > 0 {
+	urgent := slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return !p.urgent || p.truncated })
+	unmended := func() bool {
+		return !w.Force && slices.ContainsFunc(urgent, func(p *part) bool { return p.err != nil })
+	}
+	if d.marker && !shared && len(urgent) > 0 {
 		for _, p := range urgent {
 			p.marker = journal.Never
 		}
+		// After a failure the last is left too, so that the next run still removes the marker.
 		last := urgent[len(urgent)-1]
-		failed := func() bool { return slices.ContainsFunc(urgent, func(p *part) bool { return p.err != nil }) }
-		if w.each(urgent[:len(urgent)-1], w.applyOne); !failed() {
+		if w.each(urgent[:len(urgent)-1], w.applyOne); !unmended() {
 			last.marker = journal.AfterLogs
+			w.each([]*part{last}, w.applyOne)
 		}
-		if w.each([]*part{last}, w.applyOne); failed() && !w.Force {
+		if unmended() {
 			w.block(d, "the repair of another partition failed")
 		}
 	}
@@ -149,7 +154,11 @@ func (w *writer) applyAll(d *logDir) error {
 		return w.rewriteAlone(d)
 	}
 	w.each(parts[1:], w.applyOne)
-	w.each(parts[:1], func(p *part) error { return w.applyPart(p, true) })
+	if unmended() {
+		shared = false
+		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: its checkpoints were not rewritten, since a broker would then start and cut the partition whose repair failed. Run this again, or add --force", d.path))
+	}
+	w.each(parts[:1], func(p *part) error { return w.applyPart(p, shared) })
 	return nil
 }
 

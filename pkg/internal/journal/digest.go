@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"maps"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"logtool/pkg/internal/layout"
@@ -79,7 +81,7 @@ func digestLogs(dir string, others ...digests) (digests, error) {
 			}
 		}
 	}
-	for name := range ds {
+	for _, name := range slices.Sorted(maps.Keys(ds)) {
 		if ds[name], err = digestFile(filepath.Join(dir, name), false); err != nil {
 			return nil, err
 		}

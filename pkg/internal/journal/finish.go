@@ -60,6 +60,12 @@ func resumeIn(place layout.Partition, pending string) (*Resumed, error) {
 	if err := layout.RefuseLink(pending); err != nil {
 		return nil, err
 	}
+	// A process that was killed may have added or removed the journal and not synced that.
+	if err := vfs.SyncDir(pending); vfs.Missing(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
 	j := new(journal)
 	if err := load(filepath.Join(pending, journalFile), j); vfs.Missing(err) {
 		return nil, vfs.RemoveDir(pending)

@@ -38,7 +38,12 @@ func (r *Run) Room(changes []Change) error {
 			continue
 		}
 		old, _ := vfs.At(c.Path).Lstat(c.Path) // staging reports any failure
-		if !c.Remove && !c.Content.prefixOf(c.Path) && r.staged[c.Path] == "" && c.whole == "" {
+		linked := false
+		if c.whole != "" {
+			source, _ := vfs.At(c.whole).Lstat(c.whole)
+			linked = source.Device == home.Device
+		}
+		if !c.Remove && !c.Content.prefixOf(c.Path) && r.staged[c.Path] == "" && !linked {
 			staged += c.Content.Size() + block
 		}
 		removed, linkable := old.Size, undo.Device == home.Device && (c.Remove || phaseOf(r.nameOf(c.Path)) != logs)

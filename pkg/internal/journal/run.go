@@ -98,7 +98,13 @@ func (r *Run) Apply(ctx context.Context, changes []Change) error {
 	if err != nil {
 		return errors.Join(err, r.Abandon())
 	}
-	if err := finish(r.place, r.pending, j); err != nil {
+	if r.pending == "" {
+		err = setLinesEarly(r.place, j.Steps)
+	}
+	if err == nil {
+		err = finish(r.place, r.pending, j)
+	}
+	if err != nil {
 		return errors.Join(err, ErrInterrupted)
 	}
 	return nil
@@ -109,6 +115,9 @@ func (r *Run) prepare(ctx context.Context, changes []Change) (*journal, error) {
 		return nil, err
 	}
 	if err := r.makeDirs(); err != nil {
+		return nil, err
+	}
+	if err := r.syncActive(); err != nil {
 		return nil, err
 	}
 	j := &journal{Command: r.Command}
@@ -150,6 +159,16 @@ func (r *Run) prepare(ctx context.Context, changes []Change) (*journal, error) {
 		err = store(filepath.Join(r.runDir, draftFile), rec, attr)
 	}
 	return j, err
+}
+
+// syncActive syncs the last log, which a writer that was killed leaves unsynced.
+// The journal's digests and any new index count on its bytes.
+func (r *Run) syncActive() error {
+	listing, err := layout.List(r.place.Dir)
+	if err != nil || len(listing.Segments) == 0 || r.pending == "" {
+		return err
+	}
+	return vfs.SyncFile(layout.Path(r.place.Dir, listing.Segments[len(listing.Segments)-1], layout.Log))
 }
 
 func store[D document](path string, doc D, attr vfs.Attr) error {

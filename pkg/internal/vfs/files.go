@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"syscall"
 )
 
@@ -150,6 +151,19 @@ func Cut(path string, size int64) error {
 		err = f.Sync()
 	}
 	return errors.Join(err, f.Close())
+}
+
+// SyncFile makes a file durable that another process wrote.
+func SyncFile(path string) error {
+	flag := os.O_RDONLY
+	if runtime.GOOS == "windows" { // which flushes only what is open for writing
+		flag = os.O_RDWR
+	}
+	f, err := At(path).OpenFile(path, flag)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
 }
 
 // SyncDir makes a directory's entries durable.
