@@ -1,6 +1,9 @@
 package partition
 
 import (
+	"errors"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"logtool/pkg/internal/layout"
@@ -11,7 +14,7 @@ import (
 // retain deletes the oldest segments that retention lets go, never the active one.
 func (p *Partition) retain() {
 	if p.broken == nil && (p.config.RetentionBytes > 0 || p.config.RetentionAge > 0) {
-		p.retainErr = p.deleteExpired()
+		p.retainErr = errors.Join(p.deleteExpired(), p.deleteSidecars())
 	}
 }
 
@@ -42,17 +45,36 @@ func (p *Partition) deleteExpired() error {
 		}
 		log = next
 		// One at a time, or a crash could leave a hole in the log.
-		err := vfs.SyncDir(dir)
-		for _, suffix := range append([]string{layout.Snapshot}, layout.Indexes...) {
-			if err == nil && (suffix != layout.Snapshot || base != p.proven.Snapshot) {
-				err = vfs.Remove(layout.Path(dir, base, suffix))
-			}
-		}
-		if err != nil {
+		if err := vfs.SyncDir(dir); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// deleteSidecars deletes the indexes and snapshots of segments that are gone,
+// also those that a crash left behind.
+func (p *Partition) deleteSidecars() error {
+	dir, first := p.place.Dir, p.segments.Load().bases[0]
+	listing, err := layout.List(dir)
+	if err != nil {
+		return err
+	}
+	deleted := false
+	for _, e := range listing.Entries {
+		base, suffix, ok := layout.Parse(e.Name)
+		if !ok || base >= first || !slices.Contains(layout.Indexes, suffix) && (suffix != layout.Snapshot || base == p.proven.Snapshot) {
+			continue
+		}
+		if err := vfs.Remove(filepath.Join(dir, e.Name)); err != nil {
+			return err
+		}
+		deleted = true
+	}
+	if !deleted {
+		return nil
+	}
+	return vfs.SyncDir(dir)
 }
 
 // tooOld goes by the largest timestamp, or the file's if the records have none.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 
 	"logtool/pkg/internal/derive"
 	"logtool/pkg/internal/layout"
@@ -50,7 +49,7 @@ func OpenActive(dir string, baseOffset int64, validate bool) (*Segment, error) {
 		return nil, err
 	}
 	path := layout.Path(dir, baseOffset, layout.Log)
-	attr, err := vfs.Like(dir, filepath.Base(path))
+	attr, err := attrOf(dir, baseOffset)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +71,7 @@ func (s *Segment) load(validate bool) error {
 	}
 	defer f.Close()
 	w := s.w
-	w.size, w.synced = f.Size, false // whoever wrote last may not have synced
+	w.size, w.synced, w.inherited = f.Size, false, true
 	offsets, err1 := f.Offsets.Load()
 	times, err2 := f.Times.Load()
 	aborts, err3 := segfile.ReadAborts(s.TxnIndexPath())

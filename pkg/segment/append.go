@@ -29,6 +29,7 @@ type writer struct {
 	stored      map[string]int       // by suffix: the bytes of an index that are on disk; −1 to rewrite it
 	txns        *derive.Transactions // read from the directory when first needed
 	synced      bool
+	inherited   bool // from a writer that may have died with any of the files unsynced
 	writtenBack int64
 	encoded     []byte
 	torn        error // a tail after which nothing may be appended

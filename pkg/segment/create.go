@@ -51,12 +51,27 @@ func create(dir string, base int64, attr vfs.Attr) (*Segment, error) {
 		log, err = vfs.Create(path, attr)
 	}
 	if err == nil {
-		if err = vfs.SyncDir(dir); err == nil {
+		if err = errors.Join(log.Sync(), vfs.SyncDir(dir)); err == nil {
 			return newWritable(dir, base, log, attr), nil
 		}
 		err = errors.Join(err, log.Close(), vfs.Remove(path))
 	}
 	return nil, errors.Join(err, vfs.Remove(layout.Path(dir, base, layout.TimeIndex)), vfs.Remove(layout.Path(dir, base, layout.Index)))
+}
+
+// attrOf is the owner and mode of a segment's log. One that is empty and still
+// private was being created at a crash, and now takes those of its index.
+func attrOf(dir string, base int64) (vfs.Attr, error) {
+	path := layout.Path(dir, base, layout.Log)
+	info, err := vfs.At(path).Lstat(path)
+	if err != nil || info.Size > 0 || info.Mode != 0o600 {
+		return vfs.Attr{Mode: info.Mode, UID: info.UID, GID: info.GID}, err
+	}
+	attr, err := vfs.Like(dir, layout.Name(base, layout.Index), layout.Name(base, layout.Log))
+	if err == nil {
+		err = vfs.At(path).SetAttr(path, attr)
+	}
+	return attr, err
 }
 
 func newWritable(dir string, base int64, log vfs.File, attr vfs.Attr) *Segment {

@@ -24,12 +24,28 @@ func (s *Segment) Flush() error {
 	if !w.synced {
 		w.broken, w.synced = w.log.Sync(), true
 	}
+	if w.inherited && w.broken == nil {
+		w.broken, w.inherited = s.syncInherited(), false
+	}
 	for i, data := range [][]byte{w.aborts.Data, w.indexes.Times.Data, w.indexes.Offsets.Data} {
 		if w.broken == nil {
 			w.broken = s.store(layout.Indexes[i], data)
 		}
 	}
 	return w.broken
+}
+
+// syncInherited syncs the index entries and the names that were found on opening.
+func (s *Segment) syncInherited() error {
+	for _, suffix := range []string{layout.TimeIndex, layout.Index} { // the third is only ever replaced
+		if s.w.stored[suffix] < 0 {
+			continue
+		}
+		if err := vfs.SyncFile(s.path(suffix)); err != nil && !vfs.Missing(err) {
+			return err
+		}
+	}
+	return vfs.SyncDir(s.dir)
 }
 
 // store brings one index file up to date.
