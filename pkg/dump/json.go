@@ -2,8 +2,6 @@ package dump
 
 import (
 	"encoding/base64"
-	"encoding/binary"
-	"math/bits"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -77,45 +75,6 @@ func (p *printer) field(name string, b []byte) {
 		}
 	}
 	p.text = append(p.text, '"')
-}
-
-// appendEscaped appends the inside of a JSON string, a word at a time. It gives
-// up if b is not UTF-8, which it checks unless the caller has.
-func appendEscaped(dst, b []byte, checked bool) ([]byte, bool) {
-	const ones, highs, hex = 0x0101010101010101, 0x8080808080808080, "0123456789abcdef"
-	n := len(dst)
-	dst = slices.Grow(dst, 6*len(b)+16)
-	dst = dst[:cap(dst)]
-	var seen uint64
-	for i := 0; i < len(b); {
-		if i+8 <= len(b) {
-			word := binary.LittleEndian.Uint64(b[i:])
-			binary.LittleEndian.PutUint64(dst[n:], word)
-			seen |= word
-			// The lowest flagged byte is exact: a quote, a backslash, or below a space.
-			special := (((word ^ ones*2) - ones*0x21) | ((word ^ ones*0x5c) - ones)) &^ word & highs
-			if special == 0 {
-				i, n = i+8, n+8
-				continue
-			}
-			plain := bits.TrailingZeros64(special) / 8
-			i, n = i+plain, n+plain
-		}
-		c := b[i]
-		seen, i = seen|uint64(c), i+1
-		switch {
-		case c == '"' || c == '\\':
-			dst[n], dst[n+1], n = '\\', c, n+2
-		case c >= ' ':
-			dst[n], n = c, n+1
-		case c == '\n' || c == '\t' || c == '\r':
-			dst[n], dst[n+1], n = '\\', "tn  r"[c-'\t'], n+2
-		default:
-			n += copy(dst[n:], `\u00`)
-			dst[n], dst[n+1], n = hex[c>>4], hex[c&15], n+2
-		}
-	}
-	return dst[:n], checked || seen&highs == 0 || utf8.Valid(b)
 }
 
 func (p *printer) batchJSON(e *entry) {

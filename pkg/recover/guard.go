@@ -48,7 +48,7 @@ func (w *writer) guard(d *logDir) error {
 	if len(exposed) == 0 || err != nil {
 		return err
 	}
-	why := fmt.Sprintf("a broker's next start could then cut %s at its damage and delete all after it", strings.Join(exposed, ", "))
+	why := fmt.Sprintf("a broker's next start could then cut %s at any damage and delete all after it", strings.Join(exposed, ", "))
 	if dropsPoints {
 		points.blocked = true
 		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: %s was not rewritten, which loses recovery points: %s. Mend that first, or add --force", d.path, checkpoint.RecoveryPoint, why))

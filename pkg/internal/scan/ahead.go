@@ -2,11 +2,15 @@ package scan
 
 import (
 	"io"
+	"slices"
 	"sync"
 )
 
 const (
-	spanBytes = 4 << 20
+	// A span is sized to list about spanItems batches, which then stay in the cache.
+	spanItems    = 4096
+	spanBytes    = 4 << 20
+	minSpanBytes = 256 << 10
 	// workerMaxBytes leaves the decoding of large batches to one goroutine.
 	workerMaxBytes = 4 << 20
 )
@@ -37,20 +41,25 @@ func startAhead(r io.ReaderAt, size int64, opts Options) *ahead {
 		a.free <- &span{}
 	}
 	var mu sync.Mutex
-	next := opts.Start
+	next, stride := opts.Start, int64(minSpanBytes)
 	claim := func(sp *span) bool {
 		mu.Lock()
 		defer mu.Unlock()
 		if next >= size {
 			return false
 		}
-		*sp = span{next, min(next+spanBytes, size), sp.items[:0], make(chan struct{})}
+		if n := int64(len(sp.items)); n > 0 {
+			stride = min(max((sp.end-sp.start)*spanItems/n, minSpanBytes), spanBytes)
+		} else if sp.end > 0 {
+			stride = min(2*stride, spanBytes)
+		}
+		*sp = span{next, min(next+stride, size), sp.items[:0], make(chan struct{})}
 		next = sp.end
 		a.spans <- sp
 		return true
 	}
 	workerOpts := Options{Path: opts.Path, Deep: opts.Deep, MaxBytes: opts.MaxBytes}
-	if opts.Deep && (opts.MaxBytes == 0 || opts.MaxBytes > workerMaxBytes) {
+	if opts.MaxBytes == 0 || opts.MaxBytes > workerMaxBytes {
 		workerOpts.MaxBytes = workerMaxBytes
 	}
 	for range opts.Workers {
@@ -77,17 +86,20 @@ func startAhead(r io.ReaderAt, size int64, opts Options) *ahead {
 // list gives up at an error or much damage: the scanner will meet those itself.
 func (s *Scanner) list(sp *span) {
 	s.err, s.sums.wasted = nil, 0
-	var it Item
-	for pos, searches := sp.start, 0; pos < sp.end; pos = it.End() {
-		if !s.batchAt(pos, &it) {
-			if searches++; searches > 8 || !s.find(&pos, sp.end, spanBytes, &it.Header) || !s.batchAt(pos, &it) {
+	s.stop = sp.end
+	for pos, searches := sp.start, 0; pos < sp.end; {
+		n := len(sp.items)
+		sp.items = slices.Grow(sp.items, 1)
+		it := &sp.items[:n+1][n]
+		if searches == 0 || !s.batchAt(pos, it) { // a span starts anywhere, so its first bytes are not believed
+			if searches++; searches > 8 || !s.find(&pos, sp.end, spanBytes, &it.Header) || !s.batchAt(pos, it) {
 				return
 			}
 		}
 		if s.err != nil {
 			return
 		}
-		sp.items = append(sp.items, it)
+		sp.items, pos = sp.items[:n+1], it.End()
 	}
 }
 

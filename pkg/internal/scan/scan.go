@@ -159,7 +159,9 @@ func (s *Scanner) batchAt(pos int64, it *Item) bool {
 		return false
 	}
 	it.Position, it.Length, it.Kind, it.Cause, it.Marker = pos, it.Size, Intact, nil, -1
-	if s.opts.Deep || it.Attributes.Has(batch.Control) || (it.Magic < 2 && it.Codec() != batch.None) {
+	if it.Count < 0 {
+		it.Kind, it.Cause, it.Count = BadRecords, fmt.Errorf("the record count is %d", it.Count), 0
+	} else if s.opts.Deep || it.Attributes.Has(batch.Control) || (it.Magic < 2 && it.Codec() != batch.None) {
 		s.inspect(it)
 	}
 	return true
@@ -177,7 +179,7 @@ func (s *Scanner) wholeAt(pos int64, h *batch.Header) bool {
 
 // inspect reads what the header does not tell.
 func (s *Scanner) inspect(it *Item) {
-	if !s.opts.Deep && it.Size > s.limit(s.opts.MaxBytes) {
+	if !s.opts.Deep && it.Magic == 2 && it.Size > s.limit(s.opts.MaxBytes) {
 		return
 	}
 	data, err := s.load(it.Position, it.Size, s.opts.MaxBytes)
@@ -188,7 +190,11 @@ func (s *Scanner) inspect(it *Item) {
 	d := &s.decoder
 	switch {
 	case it.Magic < 2 && it.Codec() != batch.None:
-		err = s.unwrap(it, data)
+		// Its offsets cannot be known, and a log of these would be slow to pass over.
+		if err = s.unwrap(it, data); errors.Is(err, batch.ErrTooLarge) {
+			s.fail(s.at(it.Position, err))
+			return
+		}
 	case it.Attributes.Has(batch.Control) && d.Reset(data) == nil && d.Next():
 		it.Marker = d.Record().ControlType()
 	}

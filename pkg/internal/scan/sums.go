@@ -61,38 +61,47 @@ func (w *window) update(sum uint32, table *crc32.Table, from, to int64) (uint32,
 
 // prefixSums holds the checksum of the file up to every sumBlock bytes.
 type prefixSums struct {
-	window  window
-	table   *crc32.Table
-	sums    []uint32
-	powers  [64]uint32 // x^(8·2^i), modulo the polynomial
-	scratch [sumBlock]byte
+	window     window
+	table      *crc32.Table
+	sums       []uint32
+	powers     [4][256]uint32 // x^(8·j·256^i), modulo the polynomial
+	head, tail lastBlock
+}
+
+// lastBlock spares a read when one end of a range lies near the last range's.
+type lastBlock struct {
+	start int64
+	size  int
+	data  [sumBlock]byte
 }
 
 func (s *Scanner) sumByPrefix(from, to int64, family int8, table *crc32.Table) (uint32, bool) {
 	p := s.sums.prefixes[family]
 	if p == nil {
 		p = &prefixSums{window: window{r: s.r, path: s.path, size: s.size}, table: table, sums: []uint32{0}}
-		p.powers[0] = 1 << (31 - 8)
-		for i := 1; i < len(p.powers); i++ {
-			p.powers[i] = p.multiply(p.powers[i-1], p.powers[i-1])
+		step := uint32(1 << (31 - 8))
+		for i := range p.powers {
+			power := uint32(1 << 31)
+			for j := range p.powers[i] {
+				p.powers[i][j], power = power, p.multiply(power, step)
+			}
+			step = power
 		}
 		s.sums.prefixes[family] = p
 	}
-	head, ok1 := p.upTo(from)
-	whole, ok2 := p.upTo(to)
+	head, ok1 := p.upTo(from, &p.head)
+	whole, ok2 := p.upTo(to, &p.tail)
 	if p.window.err != nil {
 		s.fail(p.window.err)
 	}
 	// sum(AB) = sum(A)·x^(8·|B|) + sum(B)
-	for i, n := 0, to-from; n > 0; i, n = i+1, n>>1 {
-		if n&1 != 0 {
-			head = p.multiply(head, p.powers[i])
-		}
+	for i := range p.powers { // a batch's length fits 32 bits
+		head = p.multiply(p.powers[i][byte((to-from)>>(8*i))], head)
 	}
 	return whole ^ head, ok1 && ok2
 }
 
-func (p *prefixSums) upTo(pos int64) (uint32, bool) {
+func (p *prefixSums) upTo(pos int64, last *lastBlock) (uint32, bool) {
 	block := pos / sumBlock
 	for n := int64(len(p.sums)); n <= block; n++ {
 		sum, ok := p.window.update(p.sums[n-1], p.table, (n-1)*sumBlock, n*sumBlock)
@@ -101,9 +110,11 @@ func (p *prefixSums) upTo(pos int64) (uint32, bool) {
 		}
 		p.sums = append(p.sums, sum)
 	}
-	rest := p.scratch[:pos%sumBlock]
-	ok := p.window.readAt(rest, block*sumBlock) == len(rest)
-	return crc32.Update(p.sums[block], p.table, rest), ok
+	start, rest := block*sumBlock, int(pos%sumBlock)
+	if last.start != start || last.size < rest {
+		last.start, last.size = start, p.window.readAt(last.data[:], start)
+	}
+	return crc32.Update(p.sums[block], p.table, last.data[:rest]), last.size >= rest
 }
 
 // multiply multiplies two polynomials in the checksum's reflected form.

@@ -29,6 +29,7 @@ type window struct {
 	start  int64
 	pooled *[2 * fullRead]byte
 	step   int
+	stop   int64 // if set, bytes from here on are read only on demand
 	spent  int64 // bytes read or summed
 	reach  int64 // the farthest position read
 	err    error
@@ -55,7 +56,11 @@ func (w *window) fill(pos int64, n int) []byte {
 	} else {
 		w.step = firstRead
 	}
-	want := int(min(int64(max(n, w.step)), w.size-pos))
+	ahead := int64(w.step)
+	if w.stop > 0 {
+		ahead = min(fullRead, max(w.stop-pos, 0)+firstRead)
+	}
+	want := int(min(max(int64(n), ahead), w.size-pos))
 	buf := w.buf
 	if w.pooled == nil {
 		w.pooled = buffers.Get().(*[2 * fullRead]byte)
