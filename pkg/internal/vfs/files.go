@@ -124,6 +124,9 @@ func Move(from, to string) error {
 	if err := At(to).Rename(temp, to); err != nil {
 		return err
 	}
+	if err := SyncDir(filepath.Dir(to)); err != nil { // or a power cut could take both
+		return err
+	}
 	return Remove(from)
 }
 
