@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/bits"
 	"path/filepath"
 	"slices"
 
@@ -19,8 +20,11 @@ type epochRun struct {
 	below, above int32 // of a stray run: the epochs that it must lie between
 }
 
-// epochLeap is more elections than pass without a batch or a checkpoint.
-const epochLeap = 1000
+// leaps reports whether damage explains a last batch's epoch better than elections
+// that the checkpoint has not caught up with.
+func leaps(stored, epoch int32) bool {
+	return epoch-stored > 1000 || epoch-stored >= 8 && bits.OnesCount32(uint32(epoch^stored)) == 1
+}
 
 // epochRuns splits the log's runs into those that rise as they should and those
 // that stray. The epoch lies outside the checksum, so neighbours must tell.
@@ -42,7 +46,7 @@ func (p *part) epochRuns(stored []checkpoint.Epoch) (sound, stray []epochRun) {
 		switch {
 		case i+1 < len(runs) && runs[i+1].Epoch >= run.below:
 			run.above = runs[i+1].Epoch
-		case i+1 == len(runs) && known && run.Epoch-witness > epochLeap:
+		case i+1 == len(runs) && known && leaps(witness, run.Epoch):
 			run.above = witness
 		}
 		if run.Epoch < run.below || run.Epoch > run.above && run.Batches == 1 && (!known || witness != run.Epoch) {

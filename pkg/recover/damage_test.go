@@ -76,6 +76,14 @@ var namedDamage = []struct {
 		w.harm(0, -1, 70, 0xff)
 		w.edit(w.file(1, ".log"), func(data []byte) []byte { return make([]byte, len(data)) })
 	}},
+	{"bad byte and bad offset from a replica", orders, "bad-offset damaged-range", replica, func(w *world) {
+		next := w.batches(1)[4]
+		w.harm(1, 3, 70, 0xff)
+		w.xor(w.file(1, ".log"), next.Position, 0xff)
+	}},
+	{"every batch from a replica", "clean/__share_group_state-0", "checkpoint-wrong? epoch-checkpoint-wrong? snapshot-wrong? torn-tail", replica, func(w *world) {
+		w.edit(w.file(0, ".log"), func(data []byte) []byte { return make([]byte, len(data)) })
+	}},
 	{"end of a rolled segment", orders, "damaged-range", salvage, func(w *world) { w.loses(pick(w.batches(0), -1)); w.resize(w.file(0, ".log"), -5) }},
 	{"bad byte truncated", orders, "damaged-range", truncate, func(w *world) {
 		w.loses(slices.Concat(w.batches(-2)[2:], w.batches(-1))...)
@@ -100,6 +108,7 @@ var namedDamage = []struct {
 	{"offset of the log's last batch", orders, "bad-offset", heal, func(w *world) { w.harm(-1, -1, 5, 1) }},
 	{"offset of an old wrapper", "legacy/magic0-gzip-0", "bad-offset", heal, func(w *world) { w.harm(0, 3, 5, 1) }},
 	{"epoch", orders, "bad-epoch?", heal, func(w *world) { w.harm(0, 3, 14, 1) }},
+	{"epoch of the log's last batch", orders, "bad-epoch?", heal, func(w *world) { w.harm(-1, -1, 15, 32) }},
 	{"records unlike their header", orders, "bad-records", recover.Repair{Salvage: true, Options: recover.Options{Depth: recover.Deep}}, func(w *world) {
 		b := w.batches(1)[2]
 		w.loses(b)

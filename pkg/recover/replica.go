@@ -10,7 +10,6 @@ import (
 	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/logview"
-	"logtool/pkg/internal/scan"
 	"logtool/pkg/segment/batch"
 )
 
@@ -41,7 +40,7 @@ func openReplica(j *job, r *Repair) (source *replica, err error) {
 }
 
 // counterpart finds the replica of p; nil if the source has none.
-func (r *replica) counterpart(p *part) (*logview.Log, error) {
+func (r *replica) counterpart(p *part, reader *replicaReader) (*logview.Log, error) {
 	places := r.target.Partitions
 	if r.target.Whole || len(p.job.parts) > 1 {
 		places = slices.DeleteFunc(slices.Clone(places), func(other layout.Partition) bool { return other.Partition != p.Partition.Partition })
@@ -63,7 +62,7 @@ func (r *replica) counterpart(p *part) (*logview.Log, error) {
 		if ours != "" && theirs != "" && ours != theirs {
 			return nil, fmt.Errorf("%s: is a replica of another topic: its topic id is %s, and that of %s is %s", place.Dir, theirs, p.Dir, ours)
 		}
-		if broken == nil {
+		if reader.sameTopic = ours != "" && ours == theirs; broken == nil {
 			p.replicaEpochs = epochs
 		}
 	}
@@ -78,7 +77,7 @@ func (p *part) fill(source *replica, ranges []*damage) (failures []string, err e
 	if source.stream != nil {
 		r.cursor, r.piped = logview.ReadStream(p.job.ctx, source.stream, source.name, 0, p.job.MaxBatchBytes), true
 		defer r.cursor.Close()
-	} else if log, err = source.counterpart(p); err != nil {
+	} else if log, err = source.counterpart(p, r); err != nil {
 		return nil, err
 	} else if log == nil {
 		return []string{fmt.Sprintf("%s: %s holds no replica of it", p.Dir, source.name)}[:min(len(ranges), 1)], nil
@@ -92,7 +91,7 @@ func (p *part) fill(source *replica, ranges []*damage) (failures []string, err e
 		for n < len(ranges) && sameBatch(ranges[n].after, ranges[0].after) {
 			n++
 		}
-		hole := ranges[:n]
+		hole := joined(ranges[:n])
 		if ranges = ranges[n:]; log != nil {
 			from, _, _ := hole[0].lost()
 			if hole[0].before != nil {
@@ -107,7 +106,7 @@ func (p *part) fill(source *replica, ranges []*damage) (failures []string, err e
 		if err != nil {
 			return nil, err
 		}
-		if why != "" && hole[0].code != tornTail {
+		if why != "" && (hole[0].code != tornTail || why != endsBefore) {
 			failures = append(failures, fmt.Sprintf("%s: cannot fill position %d from %s: %s", hole[0].segment.source, hole[0].Position, r.name, why))
 		}
 	}
@@ -115,53 +114,19 @@ func (p *part) fill(source *replica, ranges []*damage) (failures []string, err e
 	return failures, nil
 }
 
-func sameBatch(a, b *mark) bool { return a == b || a != nil && b != nil && *a == *b }
-
-// replicaReader goes through a replica's intact batches.
-type replicaReader struct {
-	name    string
-	cursor  *logview.Cursor
-	piped   bool
-	decoder batch.Decoder
-	current *scan.Item
-	damaged bool // damage lay just before current
-}
-
-// seek moves to the first intact batch that ends at or after offset.
-func (r *replicaReader) seek(offset int64) (*scan.Item, error) {
-	for r.current == nil || r.current.LastOffset < offset {
-		r.current, r.damaged = nil, false
-		for r.current == nil {
-			if !r.cursor.Next() {
-				return nil, r.cursor.Err()
-			}
-			if it := r.cursor.Item(); it.Kind == scan.Intact {
-				r.current = it
-			} else {
-				r.damaged = true
-			}
+// joined makes one range of those in each segment, which lie back to back.
+func joined(hole []*damage) (out []*damage) {
+	for _, d := range hole {
+		if n := len(out); n > 0 && out[n-1].segment == d.segment {
+			out[n-1].Length += d.Length
+		} else {
+			out = append(out, new(*d))
 		}
 	}
-	return r.current, nil
+	return out
 }
 
-const damagedToo = "it is damaged in the same place"
-
-// match holds the replica's batch at the place of one of ours against that.
-func (r *replicaReader) match(ours *mark) (why string, err error) {
-	theirs, err := r.seek(ours.BaseOffset)
-	switch {
-	case err != nil:
-		return "", err
-	case theirs != nil && theirs.Header == ours.Header:
-		return "", nil
-	case r.damaged:
-		return damagedToo, nil
-	case theirs == nil || theirs.BaseOffset > ours.LastOffset:
-		return fmt.Sprintf("it lacks the batch at offset %d, next to the damage, so nothing shows that it is the same log", ours.BaseOffset), nil
-	}
-	return "", fmt.Errorf("%s: has diverged, or is another partition's: its batch at offset %d is not the one here", r.name, ours.BaseOffset)
-}
+func sameBatch(a, b *mark) bool { return a == b || a != nil && b != nil && *a == *b }
 
 func (p *part) fillHole(r *replicaReader, hole []*damage, round edits) (why string, err error) {
 	before, after := hole[0].before, hole[0].after
@@ -186,7 +151,7 @@ func (p *part) fillHole(r *replicaReader, hole []*damage, round edits) (why stri
 		if f := fills[i]; bounded && f.offsets < last-first+1 && f.content.Size() < d.Length && (r.damaged || !p.settings().Compacted) {
 			return "it has a gap or damage in the same place", nil
 		} else if f.offsets == 0 && !bounded {
-			return "it ends before the damage", nil
+			return endsBefore, nil
 		}
 	}
 	for i, d := range hole {
@@ -194,44 +159,4 @@ func (p *part) fillHole(r *replicaReader, hole []*damage, round edits) (why stri
 		p.did("fill", d.segment, "replace %s at position %d with %s from %s", plural(d.Length, "damaged byte"), d.Position, plural(fills[i].records, "record"), r.name)
 	}
 	return "", nil
-}
-
-type fill struct {
-	content          journal.Content
-	offsets, records int64
-}
-
-// collect takes the replica's batches for one range. At the end of the log, where
-// no batch bounds it, it takes as many as began in the damaged bytes.
-func (r *replicaReader) collect(d *damage) (f fill, why string, err error) {
-	next, last, bounded := d.lost()
-	for next <= last && (bounded || f.content.Size() < d.Length) {
-		it, err := r.seek(next)
-		switch {
-		case err != nil:
-			return f, "", err
-		case r.damaged && (it == nil || it.BaseOffset > next):
-			return f, damagedToo, nil
-		case it == nil || it.LastOffset > last:
-			return f, "", nil
-		case it.BaseOffset < next:
-			return f, "", fmt.Errorf("%s: has diverged: one of its batches holds %s", r.name, offsets(it.BaseOffset, it.LastOffset))
-		case !bounded && f.offsets == 0 && (d.Size > 0 && d.CRC != it.CRC && d.Size != it.Size || d.Size == 0 && d.before == nil):
-			return f, "nothing shows that its batch is the one that was here", nil
-		}
-		data, err := r.cursor.Bytes()
-		if err != nil {
-			return f, "", err
-		}
-		if err := r.decoder.Check(data); err != nil && !errors.Is(err, batch.ErrTooLarge) {
-			return f, damagedToo, nil
-		}
-		if r.piped {
-			f.content.Append(journal.Bytes(slices.Clone(data)))
-		} else {
-			f.content.Append(journal.Range(r.cursor.Path(), it.Position, it.Length))
-		}
-		f.offsets, f.records, next = f.offsets+it.Span(), f.records+int64(it.Count), it.LastOffset+1
-	}
-	return f, "", nil
 }

@@ -1,6 +1,7 @@
 package recover
 
 import (
+	"fmt"
 	"math"
 
 	"logtool/pkg/internal/derive"
@@ -8,6 +9,9 @@ import (
 	"logtool/pkg/internal/segfile"
 	"logtool/pkg/segment/batch"
 )
+
+// maxRanges bounds the damaged ranges of one segment, each of which is kept and reported.
+const maxRanges = 50_000
 
 // scanned is all that is kept of one reading of a segment.
 type scanned struct {
@@ -84,6 +88,9 @@ func follow(scanner *scan.Scanner, s *segment, indexes *indexCheck, txns *txnChe
 	for scanner.Next() {
 		it := scanner.Item()
 		if it.Kind != scan.Intact {
+			if len(r.damage) == maxRanges {
+				return nil, fmt.Errorf("%s: position %d: the number of damaged ranges is %w of %d; dump --format raw still gives the intact batches", s.source, it.Position, batch.ErrTooLarge, maxRanges)
+			}
 			d := &damage{Item: *it, segment: s, open: txns.atDamage(), recordsBefore: r.records}
 			if r.first != nil {
 				d.before = new(last)
