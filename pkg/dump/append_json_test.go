@@ -105,5 +105,7 @@ func TestAppendTakesTextHoweverItWasSaved(t *testing.T) {
 	}
 	a := newAppendRun(t)
 	fixture.Must(t, a.text("\ufeff\xff", Input{}))
-	a.holds(`0@9 null "\xff"`)
+	fixture.Must(t, a.text("a\rb\r", Input{}))
+	a.holds(`0@9 null "\xff"`, `1@9 null "a\rb"`)
+	a.warned("CR but no LF")
 }

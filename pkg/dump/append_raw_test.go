@@ -66,3 +66,14 @@ func TestAppendRawNeedsKeptOffsetsForOldFormats(t *testing.T) {
 	a.failed(a.text(string(source.log()), Input{Format: Raw}), "--keep-offsets")
 	a.holds()
 }
+
+func TestAppendRawTakesHugeBatchesAmongSmallOnes(t *testing.T) {
+	huge := func(offset int64) []byte {
+		return fixture.Encode(t, batch.New(offset, batch.None, batch.Record{Value: bytes.Repeat([]byte{byte(offset)}, hugeBytes+3*chunkBytes)}))
+	}
+	a, log := newAppendRun(t), slices.Concat(fixture.Batch(t, 0, 1), huge(1), huge(2), fixture.Batch(t, 3, 1))
+	fixture.Must(t, a.from(t.Context(), bytes.NewReader(log), Input{Format: Raw}))
+	if !bytes.Equal(a.log(), log) {
+		t.Error("the log differs from the input")
+	}
+}

@@ -12,7 +12,10 @@ import (
 	"logtool/pkg/segment/batch"
 )
 
-const writeBytes = 1 << 20
+const (
+	writeBytes = 1 << 20
+	hugeBytes  = 16 << 20
+)
 
 // encoder packs records into batches, and hands those to a goroutine that writes
 // them, so that reading, encoding and writing overlap.
@@ -149,6 +152,11 @@ func (e *encoder) added(size int) error {
 
 func (e *encoder) send() error {
 	e.parcels <- e.filling
+	if len(e.filling.data) > hugeBytes {
+		// Wait for its buffer and fill that again, so that no other grows as large.
+		spare := [...][]byte{<-e.free, <-e.free}
+		defer func() { e.free <- spare[0]; e.free <- spare[1] }()
+	}
 	e.filling, e.sent = parcel{data: <-e.free}, true
 	if e.failed.Load() {
 		return errWriteFailed

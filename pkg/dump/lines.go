@@ -81,6 +81,9 @@ func (p *lineParser) end(whole bool) error {
 	if len(p.partial) > 0 && !whole {
 		p.in.Warn(fmt.Errorf("line %d had not ended, and was not written", p.line+1))
 	} else if len(p.partial) > 0 {
+		if p.line == 0 && bytes.IndexByte(p.partial[:len(p.partial)-1], '\r') >= 0 {
+			p.in.Warn(errors.New(`the input has CR but no LF, so it is one line; tr '\r' '\n' makes it several`))
+		}
 		if err := p.next(p.partial); err != nil {
 			return err
 		}

@@ -208,6 +208,9 @@ func decodeBytes(raw json.RawMessage) []byte {
 		return raw
 	}
 	rest := raw[1 : len(raw)-1]
+	if bytes.IndexByte(rest, '\\') < 0 {
+		return rest
+	}
 	out := make([]byte, 0, len(rest))
 	unit := func(escape []byte) rune {
 		n, _ := strconv.ParseUint(string(escape[2:6]), 16, 16)

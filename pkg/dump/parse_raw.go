@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"logtool/pkg/internal/derive"
 	"logtool/pkg/segment/batch"
@@ -34,6 +35,9 @@ func (p *rawParser) parse(data []byte) error {
 		} else if h.Size > limit {
 			err = fmt.Errorf("a batch of %d bytes is %w of %d", h.Size, batch.ErrTooLarge, limit)
 		} else if h.Size > int64(len(rest)) {
+			if len(rest) > hugeBytes && len(rest) == len(p.pending) { // so much has come that the length is worth believing
+				p.pending = slices.Grow(p.pending, int(h.Size)-len(rest)+chunkBytes)
+			}
 			break
 		} else {
 			err = p.take(rest[:h.Size])
