@@ -137,6 +137,15 @@ func (p *printer) cell(b []byte) {
 	}
 }
 
+// escapedBytes spares binary values a call to strconv for each byte.
+var escapedBytes = func() (all [256]string) {
+	for c := range all {
+		quoted := strconv.Quote(string([]byte{byte(c)}))
+		all[c] = quoted[1 : len(quoted)-1]
+	}
+	return all
+}()
+
 // appendPrintable escapes whatever could drive a terminal.
 func appendPrintable(dst, b []byte) []byte {
 	for len(b) > 0 {
@@ -148,6 +157,8 @@ func appendPrintable(dst, b []byte) []byte {
 		r, size := utf8.DecodeRune(b)
 		if unicode.IsGraphic(r) && (r != utf8.RuneError || size > 1) {
 			dst = append(dst, b[:size]...)
+		} else if size == 1 {
+			dst = append(dst, escapedBytes[b[0]]...)
 		} else {
 			var buf [16]byte
 			quoted := strconv.AppendQuote(buf[:0], string(b[:size]))
