@@ -20,8 +20,11 @@ func (r *Run) prepareChange(ctx context.Context, c Change, j *journal, rec *reco
 	}
 	old, err := vfs.At(c.Path).Lstat(c.Path)
 	exists := err == nil
+	if vfs.Missing(err) {
+		err = nil
+	}
 	switch {
-	case !exists && !vfs.Missing(err):
+	case err != nil:
 		return err
 	case !exists && c.Remove:
 		return nil
