@@ -147,7 +147,7 @@ func readAll(dst []byte, r io.Reader, limit int) ([]byte, error) {
 		switch {
 		case len(dst) > limit:
 			return dst, ErrTooLarge
-		case err == io.EOF: //nolint:errorlint // a wrapped EOF is a cut stream, not its end
+		case err == io.EOF: // a wrapped EOF is a cut stream, not its end
 			return dst, nil
 		case err != nil:
 			return dst, err
