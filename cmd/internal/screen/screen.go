@@ -45,7 +45,8 @@ func Escape(text string) string {
 	var out strings.Builder
 	for len(text) > 0 {
 		r, size := utf8.DecodeRuneInString(text)
-		if quoted := strconv.Quote(text[:size]); !unicode.IsGraphic(r) || r == utf8.RuneError {
+		if !unicode.IsGraphic(r) || r == utf8.RuneError {
+			quoted := strconv.Quote(text[:size])
 			out.WriteString(quoted[1 : len(quoted)-1])
 		} else {
 			out.WriteRune(r)
