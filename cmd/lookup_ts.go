@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -49,6 +50,7 @@ func (e *env) lookup(f *flags) error {
 	if f.err != nil {
 		return f.err
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // a lookup is over before a first collection pays
 	views, many, err := partition.OpenViews(operands[0])
 	rows, found, damaged := []located{}, false, false
 	for _, view := range views {

@@ -120,9 +120,9 @@ func TestTailIsTheEndOfTheWhole(t *testing.T) {
 
 func TestEscaping(t *testing.T) {
 	random, alphabet := rand.New(rand.NewPCG(1, 2)), []string{"a", "b", " ", "!", "#", "]", `"`, `\`, "\n", "\x00", "\x1f", "\x7f", "é", "订", "\xff"}
-	for range 20_000 {
+	for range 5000 {
 		var text string
-		for range random.IntN(30) {
+		for range random.IntN(150) {
 			text += alphabet[random.IntN(len(alphabet)-random.IntN(2))]
 		}
 		out, ok := appendEscaped([]byte(`"`), []byte(text), false)

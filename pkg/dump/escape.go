@@ -3,7 +3,9 @@ package dump
 import (
 	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 )
 
@@ -26,39 +28,88 @@ var escapes = func() (table [256]uint64) {
 	return table
 }()
 
-// window is room for eight escaped bytes, and an index into it that is cut to
-// six bits needs no bounds check.
-type window = [64 + 8]byte
+// Text is escaped a block at a time. These sizes let a copy of a whole block run
+// over at both ends, and let masked indexes do without bounds checks.
+const blockBytes = 32
 
-func put(w *window, at uint64, c byte) uint64 {
-	binary.LittleEndian.PutUint64(w[at&63:], escapes[c])
-	return at + escapes[c]>>56
+type (
+	textBlock    = [2 * blockBytes]byte
+	escapedBlock = [256 + 2*blockBytes]byte
+)
+
+// flagged has a bit for each of a word's bytes that needs escaping, and rarely
+// for one that does not.
+func flagged(word uint64) uint32 {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	// Flipping bit 1 moves the quote next to the control characters.
+	special := (((word ^ ones*2) - ones*0x21) | ((word ^ ones*0x5c) - ones)) &^ word & highs
+	return uint32(special * 0x0002040810204081 >> 56)
 }
 
-// appendEscaped appends the inside of a JSON string, a word at a time and with no
-// branch on what a word holds but one. It fails if b is not UTF-8, which it
-// checks unless the caller has.
+// escapeBlock escapes the first half of in. It returns by how much that grew,
+// and a word that has a high bit set if the text has.
+func escapeBlock(out *escapedBlock, in *textBlock) (grown, seen uint64) {
+	le := binary.LittleEndian
+	a, b, c, d := le.Uint64(in[0:]), le.Uint64(in[8:]), le.Uint64(in[16:]), le.Uint64(in[24:])
+	le.PutUint64(out[0:], a)
+	le.PutUint64(out[8:], b)
+	le.PutUint64(out[16:], c)
+	le.PutUint64(out[24:], d)
+	for flags := flagged(a) | flagged(b)<<8 | flagged(c)<<16 | flagged(d)<<24; flags != 0; flags &= flags - 1 {
+		at := uint64(bits.TrailingZeros32(flags)) & (blockBytes - 1)
+		// The branch keeps the next address from waiting for the table.
+		if c := in[at]; c == '"' {
+			le.PutUint16(out[(at+grown)&255:], '"'<<8|'\\')
+			grown++
+		} else {
+			le.PutUint64(out[(at+grown)&255:], escapes[c])
+			grown += escapes[c]>>56 - 1
+		}
+		rest, to := (*[blockBytes]byte)(in[at+1:]), (*[blockBytes]byte)(out[(at+grown+1)&255:])
+		*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(rest[:]), [16]byte(rest[16:])
+	}
+	return grown, a | b | c | d
+}
+
+// appendEscaped appends the inside of a JSON string. It fails if b is not UTF-8,
+// which it checks unless the caller has.
 func appendEscaped(dst, b []byte, checked bool) ([]byte, bool) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	n := len(dst)
-	dst = slices.Grow(dst, 6*len(b)+len(window{}))
+	dst = slices.Grow(dst, 6*len(b)+len(escapedBlock{}))
 	dst = dst[:cap(dst)]
 	var seen uint64
-	rest := b
-	for ; len(rest) >= 8; rest = rest[8:] {
-		word, w := binary.LittleEndian.Uint64(rest), (*window)(dst[n:])
-		seen |= word
-		// Flipping bit 1 moves the quote next to the control characters.
-		if special := (((word ^ ones*2) - ones*0x21) | ((word ^ ones*0x5c) - ones)) &^ word & highs; special == 0 {
-			binary.LittleEndian.PutUint64(w[:], word)
-			n += 8
-			continue
+	for rest := b; len(rest) > 0; {
+		size := min(len(rest), blockBytes)
+		var in *textBlock
+		if len(rest) >= len(in) {
+			in = (*textBlock)(rest)
+		} else {
+			padded := padding
+			copy(padded[:], rest[:size])
+			in = &padded
 		}
-		at := put(w, put(w, put(w, put(w, 0, rest[0]), rest[1]), rest[2]), rest[3])
-		n += int(put(w, put(w, put(w, put(w, at, rest[4]), rest[5]), rest[6]), rest[7]))
+		grown, word := escapeBlock((*escapedBlock)(dst[n:]), in)
+		n, seen, rest = n+size+int(grown), seen|word, rest[size:]
 	}
-	for _, c := range rest {
-		seen, n = seen|uint64(c), n+int(put((*window)(dst[n:]), 0, c))
+	return dst[:n], checked || seen&0x8080808080808080 == 0 || utf8.Valid(b)
+}
+
+var padding = textBlock(slices.Repeat([]byte("x"), len(textBlock{})))
+
+// counter formats numbers that mostly share their thousands with the one before.
+type counter struct {
+	thousands int64
+	text      [16]byte
+	length    int
+}
+
+func (c *counter) append(dst []byte, n int64) []byte {
+	if n < 1000 {
+		return strconv.AppendInt(dst, n, 10)
 	}
-	return dst[:n], checked || seen&highs == 0 || utf8.Valid(b)
+	if n/1000 != c.thousands {
+		c.thousands, c.length = n/1000, len(strconv.AppendInt(c.text[:0], n/1000, 10))
+	}
+	low := uint32(n % 1000)
+	return append(append(dst, c.text[:]...)[:len(dst)+c.length], byte('0'+low/100), byte('0'+low/10%10), byte('0'+low%10))
 }

@@ -12,11 +12,16 @@ import (
 )
 
 func (p *printer) recordJSON(e *entry, r *batch.Record) {
-	p.text = append(append(append(p.text, '{'), p.label...), `"offset":`...)
-	p.text = append(strconv.AppendInt(p.text, r.Offset, 10), `,"timestamp":`...)
-	p.text = strconv.AppendInt(p.text, r.Timestamp, 10)
-	p.field(`,"key`, r.Key)
-	p.field(`,"value`, r.Value)
+	if p.text = append(p.text, '{'); p.many {
+		p.text = append(p.text, p.label...)
+	}
+	p.text = append(p.text, `"offset":`...)
+	p.text = append(p.offsets.append(p.text, r.Offset), `,"timestamp":`...)
+	p.text = p.times.append(p.text, r.Timestamp)
+	p.text = append(p.text, `,"key`...)
+	p.content(r.Key)
+	p.text = append(p.text, `,"value`...)
+	p.content(r.Value)
 	for i, h := range r.Headers {
 		if i == 0 {
 			p.field(`,"headers":[{"key`, h.Key)
@@ -49,9 +54,13 @@ func (p *printer) recordJSON(e *entry, r *batch.Record) {
 // pieceBytes of a large field are encoded at a time; a multiple of base64's three.
 const pieceBytes = 48 << 10
 
-// field finishes a member whose name is open: as null, a string, or base64.
 func (p *printer) field(name string, b []byte) {
 	p.text = append(p.text, name...)
+	p.content(b)
+}
+
+// content finishes a member whose name is open: as null, a string, or base64.
+func (p *printer) content(b []byte) {
 	if b == nil {
 		p.text = append(p.text, `":null`...)
 		return

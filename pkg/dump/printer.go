@@ -28,20 +28,21 @@ type output struct {
 type printer struct {
 	*run
 	output
-	sel       selection
-	emit      func(*output) error // nil to count only
-	room      int64               // rows that may still be printed
-	last      *lastRows           // of a stream, where --tail cannot look back
-	decoder   batch.Decoder
-	decoded   []byte
-	undecoded error // why decoded is empty
-	remarked  int
-	folded    []byte
-	label     []byte // names the partition in each row
-	clock     clock
-	segment   string // of the last batch row
-	spills    int
-	err       error
+	sel            selection
+	emit           func(*output) error // nil to count only
+	room           int64               // rows that may still be printed
+	last           *lastRows           // of a stream, where --tail cannot look back
+	decoder        batch.Decoder
+	decoded        []byte
+	undecoded      error // why decoded is empty
+	remarked       int
+	folded         []byte
+	label          []byte // names the partition in each row
+	offsets, times counter
+	clock          clock
+	segment        string // of the last batch row
+	spills         int
+	err            error
 }
 
 func (r *run) newPrinter(sel selection, emit func(*output) error) *printer {

@@ -1,7 +1,9 @@
 package partition_test
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -50,6 +52,20 @@ func TestLookupsEqualABrokers(t *testing.T) {
 					t.Errorf("%s, scan %v: %s, %v", line, scan, got, err)
 				}
 			}
+		}
+	}
+}
+
+func TestLookupAmongManySegments(t *testing.T) {
+	dir := t.TempDir()
+	p := open(t, dir, partition.Config{SegmentBytes: 800, IndexIntervalBytes: 1})
+	add(t, p, 120, 5)
+	fixture.Must(t, p.Shutdown(t.Context()))
+	indexes := fixture.Glob(t, dir, "*.timeindex")
+	fixture.Must(t, errors.Join(os.Truncate(indexes[30], 12), os.Remove(indexes[50])))
+	for offset := int64(0); offset < 600; offset += 3 {
+		if at, err := view(t, dir).OffsetForTimestamp(t.Context(), fixture.Epoch+offset, false); err != nil || at.Offset != offset {
+			t.Fatalf("%+v, %v; want offset %d", at, err, offset)
 		}
 	}
 }

@@ -96,10 +96,6 @@ func Resolve(path string) (*Target, error) {
 		return resolveFile(path, info)
 	}
 	t := &Target{Path: path}
-	entries, err := vfs.At(path).ReadDir(path)
-	if err != nil {
-		return nil, err
-	}
 	isLogDir, err := IsLogDir(path)
 	if err != nil {
 		return nil, err
@@ -108,7 +104,16 @@ func Resolve(path string) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !isLogDir && (slices.ContainsFunc(entries, isPartitionFile) || p.Topic != "" && p.LogDir != "") {
+	// Listing thousands of segments is spared where a sign is at hand.
+	isPartition, err := vfs.Exists(filepath.Join(path, checkpoint.EpochFile))
+	var entries []vfs.Entry
+	if isPartition = !isLogDir && (isPartition || p.Topic != "" && p.LogDir != ""); err == nil && !isPartition {
+		entries, err = vfs.At(path).ReadDir(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if isPartition || !isLogDir && slices.ContainsFunc(entries, isPartitionFile) {
 		t.LogDir, t.Partitions = p.LogDir, []Partition{p}
 		return t, nil
 	}

@@ -150,7 +150,11 @@ func (e *SegmentEnds) trusted() bool {
 func (l *Log) AtOrAfter(ctx context.Context, target int64, noIndex bool) (a Answer, err error) {
 	err = l.Retry(func() error {
 		a = Answer{}
-		return l.EachEnds(ctx, l.Holding(l.Start), func(i int, e *SegmentEnds) (bool, error) {
+		first := l.Holding(l.Start)
+		if !noIndex {
+			first = l.skipOlder(ctx, first, target)
+		}
+		return l.EachEnds(ctx, first, func(i int, e *SegmentEnds) (bool, error) {
 			scanAll := noIndex || !e.trusted()
 			if !scanAll && e.MaxTimestamp < target {
 				return true, nil

@@ -4,13 +4,17 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 const (
 	// A span is sized to list about spanItems batches, which then stay in the cache.
 	spanItems    = 4096
-	spanBytes    = 4 << 20
+	spanBytes    = 2 << 20
 	minSpanBytes = 256 << 10
+	// cachedRate is the least, in bytes a second, that the page cache delivers.
+	cachedRate = 3 << 30
 	// workerMaxBytes leaves the decoding of large batches to one goroutine.
 	workerMaxBytes = 4 << 20
 )
@@ -26,6 +30,10 @@ type ahead struct {
 	workers sync.WaitGroup
 	current *span
 	cursor  int
+
+	mu                 sync.Mutex // guards the handing out of spans
+	next, size, stride int64
+	coldUntil          atomic.Int64 // the position up to which spans are read in turn
 }
 
 type span struct {
@@ -40,24 +48,7 @@ func startAhead(r io.ReaderAt, size int64, opts Options) *ahead {
 	for range depth - 1 {
 		a.free <- &span{}
 	}
-	var mu sync.Mutex
-	next, stride := opts.Start, int64(minSpanBytes)
-	claim := func(sp *span) bool {
-		mu.Lock()
-		defer mu.Unlock()
-		if next >= size {
-			return false
-		}
-		if n := int64(len(sp.items)); n > 0 {
-			stride = min(max((sp.end-sp.start)*spanItems/n, minSpanBytes), spanBytes)
-		} else if sp.end > 0 {
-			stride = min(2*stride, spanBytes)
-		}
-		*sp = span{next, min(next+stride, size), sp.items[:0], make(chan struct{})}
-		next = sp.end
-		a.spans <- sp
-		return true
-	}
+	a.next, a.size, a.stride = opts.Start, size, minSpanBytes
 	workerOpts := Options{Path: opts.Path, Deep: opts.Deep, MaxBytes: opts.MaxBytes}
 	if opts.MaxBytes == 0 || opts.MaxBytes > workerMaxBytes {
 		workerOpts.MaxBytes = workerMaxBytes
@@ -71,7 +62,7 @@ func startAhead(r io.ReaderAt, size int64, opts Options) *ahead {
 				case <-a.quit:
 					return
 				case sp := <-a.free:
-					if !claim(sp) {
+					if !a.claim(s, sp) {
 						return
 					}
 					s.list(sp)
@@ -83,16 +74,50 @@ func startAhead(r io.ReaderAt, size int64, opts Options) *ahead {
 	return a
 }
 
+// claim makes sp the next span, and starts to read it.
+//
+// From the page cache, workers read side by side and in pieces that stay in the
+// processor's cache. From a disk they read whole spans in turn, because the
+// kernel's read-ahead works only for reads that come in order.
+func (a *ahead) claim(s *Scanner, sp *span) bool {
+	a.mu.Lock()
+	if a.next >= a.size {
+		a.mu.Unlock()
+		return false
+	}
+	if n := int64(len(sp.items)); n > 0 {
+		a.stride = min(max((sp.end-sp.start)*spanItems/n, minSpanBytes), spanBytes)
+	} else if sp.end > 0 {
+		a.stride = min(2*a.stride, spanBytes)
+	}
+	*sp = span{a.next, min(a.next+a.stride, a.size), sp.items[:0], make(chan struct{})}
+	a.next = sp.end
+	a.spans <- sp
+
+	length := sp.end - sp.start
+	if sp.start < a.coldUntil.Load() {
+		defer a.mu.Unlock()
+	} else {
+		a.mu.Unlock()
+		length = min(length, fullRead)
+	}
+	s.err, s.stop = nil, sp.end
+	began := time.Now()
+	if s.peek(sp.start, int(length)); time.Since(began) > time.Duration(length)*time.Second/cachedRate {
+		a.coldUntil.Store(sp.end + 4*spanBytes)
+	}
+	return true
+}
+
 // list gives up at an error or much damage: the scanner will meet those itself.
 func (s *Scanner) list(sp *span) {
-	s.err, s.sums.wasted = nil, 0
-	s.stop = sp.end
+	s.sums.wasted = 0
 	for pos, searches := sp.start, 0; pos < sp.end; {
 		n := len(sp.items)
 		sp.items = slices.Grow(sp.items, 1)
 		it := &sp.items[:n+1][n]
 		if searches == 0 || !s.batchAt(pos, it) { // a span starts anywhere, so its first bytes are not believed
-			if searches++; searches > 8 || !s.find(&pos, sp.end, spanBytes, &it.Header) || !s.batchAt(pos, it) {
+			if searches++; searches > 8 || !s.find(&pos, sp.end, workerMaxBytes, &it.Header) || !s.batchAt(pos, it) {
 				return
 			}
 		}

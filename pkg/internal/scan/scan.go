@@ -10,6 +10,7 @@ package scan
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"math"
 
@@ -96,7 +97,7 @@ func New(r io.ReaderAt, size int64, opts Options) *Scanner {
 	s.expect = max(opts.Base, opts.Expect, 0)
 	s.behind = [2]int64{s.expect, s.expect}
 	s.decoder.MaxBytes = opts.MaxBytes
-	if opts.Workers > 1 && size-opts.Start > 2*spanBytes {
+	if opts.Workers > 1 && size-opts.Start > 4*spanBytes {
 		s.ahead = startAhead(r, size, opts)
 	}
 	return s
@@ -168,8 +169,13 @@ func (s *Scanner) batchAt(pos int64, it *Item) bool {
 }
 
 func (s *Scanner) wholeAt(pos int64, h *batch.Header) bool {
-	if h.Parse(s.peek(pos, batch.HeaderSize)) != nil || h.Size > s.size-pos {
+	data := s.peek(pos, batch.HeaderSize)
+	if h.Parse(data) != nil || h.Size > s.size-pos {
 		return false
+	}
+	if h.Size <= min(int64(len(data)), 4*sumBlock) { // too small to matter if the work is wasted
+		from, table := h.Checksum()
+		return crc32.Checksum(data[from:h.Size], table) == h.CRC
 	}
 	if s.stream != nil && h.Size > streamReach && !s.admitLarge(pos, h) {
 		return false

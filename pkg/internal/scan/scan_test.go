@@ -142,7 +142,7 @@ func TestIndexRefutesALength(t *testing.T) {
 func large(t testing.TB) []byte {
 	var log []byte
 	inner := bytes.Repeat(fixture.Batch(t, 3, 4), 40)
-	for offset := int64(0); len(log) < 5*spanBytes; offset += 7 {
+	for offset := int64(0); len(log) < 10*spanBytes; offset += 7 {
 		log = append(append(log, holding(t, offset, batch.None, inner)...), fixture.Batch(t, offset+2, 5)...)
 	}
 	return log

@@ -3,6 +3,7 @@ package segfile
 import (
 	"math"
 
+	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/scan"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/index"
@@ -78,6 +79,21 @@ func (f *File) readTail(from Place, entry index.TimeEntry) (e Ends, seen bool, e
 		seen = seen || it.MaxTimestamp == entry.Timestamp && it.BaseOffset <= entry.Offset && entry.Offset <= it.LastOffset
 	}
 	return e, seen, s.Err()
+}
+
+// IndexedLargest is a rolled segment's largest timestamp by its time index alone,
+// if that can be read and is not evidently wrong.
+func IndexedLargest(ref Ref) (int64, bool) {
+	t, closer, err := OpenTable(ref.Sidecar(layout.TimeIndex), index.TimeEntrySize)
+	if closer != nil {
+		defer closer.Close()
+	}
+	if err != nil || !t.Clean() || t.Entries == 0 {
+		return 0, false
+	}
+	data, err := t.at(t.Entries - 1)
+	e := index.Times{Base: ref.Base, Data: data}.At(0)
+	return e.Timestamp, err == nil && e.Timestamp > 0 && ref.Base <= e.Offset && e.Offset < ref.Ceiling
 }
 
 // First is the first intact batch, if there is one.

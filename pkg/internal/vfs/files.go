@@ -20,6 +20,9 @@ func Open(path string) (File, int64, error) {
 	if err != nil {
 		return nil, 0, err
 	}
+	if opened, ok := f.(osFile); ok {
+		return f, opened.size, nil
+	}
 	info, err := f.Stat()
 	if err != nil {
 		return nil, 0, errors.Join(err, f.Close())

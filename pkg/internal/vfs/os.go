@@ -13,7 +13,10 @@ var OS FS = osFS{}
 
 type osFS struct{}
 
-type osFile struct{ *os.File }
+type osFile struct {
+	*os.File
+	size int64 // when it was opened
+}
 
 func (o osFS) OpenFile(path string, flag int) (File, error) {
 	var dir Info
@@ -38,7 +41,7 @@ func (o osFS) OpenFile(path string, flag int) (File, error) {
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
-	return osFile{f}, nil
+	return osFile{f, info.Size()}, nil
 }
 
 // NotRegular is the refusal of something that stands in a file's place.
