@@ -8,7 +8,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/urfave/cli/v2"
 
 	"logtool/cmd/internal/report"
@@ -24,7 +23,7 @@ type env struct {
 
 	json, color, all bool
 	zone             *time.Location
-	bar              *progressbar.ProgressBar
+	bar              *progressBar
 }
 
 // action reads the flags that every command has, and then runs one.
@@ -68,28 +67,3 @@ func (e *env) say(line string) {
 }
 
 func (e *env) warn(err error) { e.say("logtool: warning: " + screen.Escape(err.Error())) }
-
-// progress draws a bar on a terminal, once work has taken a second.
-func (e *env) progress() func(done, total int64) {
-	if screen.TerminalWidth(e.stderr) == 0 {
-		return nil
-	}
-	start := time.Now()
-	return func(done, total int64) {
-		if e.bar == nil && total > 0 && time.Since(start) > time.Second {
-			e.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(e.stderr), progressbar.OptionSetDescription("checking"),
-				progressbar.OptionShowBytes(true), progressbar.OptionUseIECUnits(true), progressbar.OptionSetWidth(24),
-				progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
-		}
-		if e.bar != nil {
-			_ = e.bar.Set64(done) // it is only for show
-		}
-	}
-}
-
-func (e *env) endProgress() {
-	if e.bar != nil {
-		_ = e.bar.Finish()
-		e.bar = nil
-	}
-}

@@ -12,7 +12,7 @@ import (
 // heldAgainstLog is how many segments before a lookup's answer have their time
 // indexes held against their logs. That is where an index that has lost its end
 // would hide the true answer.
-const heldAgainstLog = 16
+const heldAgainstLog = 4
 
 // skipOlder passes the segments from first on whose time indexes end well before
 // target, reading one entry of each, and returns the first to look at closely.

@@ -112,10 +112,12 @@ func (a *ahead) claim(s *Scanner, sp *span) bool {
 // list gives up at an error or much damage: the scanner will meet those itself.
 func (s *Scanner) list(sp *span) {
 	s.sums.wasted = 0
+	items := sp.items // spans lie side by side in memory, so each write to one would stall the other cores
+	defer func() { sp.items = items }()
 	for pos, searches := sp.start, 0; pos < sp.end; {
-		n := len(sp.items)
-		sp.items = slices.Grow(sp.items, 1)
-		it := &sp.items[:n+1][n]
+		n := len(items)
+		items = slices.Grow(items, 1)
+		it := &items[:n+1][n]
 		if searches == 0 || !s.batchAt(pos, it) { // a span starts anywhere, so its first bytes are not believed
 			if searches++; searches > 8 || !s.find(&pos, sp.end, workerMaxBytes, &it.Header) || !s.batchAt(pos, it) {
 				return
@@ -124,7 +126,7 @@ func (s *Scanner) list(sp *span) {
 		if s.err != nil {
 			return
 		}
-		sp.items, pos = sp.items[:n+1], it.End()
+		items, pos = items[:n+1], it.End()
 	}
 }
 

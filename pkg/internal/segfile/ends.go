@@ -5,6 +5,7 @@ import (
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/scan"
+	"logtool/pkg/internal/vfs"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/index"
 )
@@ -84,16 +85,10 @@ func (f *File) readTail(from Place, entry index.TimeEntry) (e Ends, seen bool, e
 // IndexedLargest is a rolled segment's largest timestamp by its time index alone,
 // if that can be read and is not evidently wrong.
 func IndexedLargest(ref Ref) (int64, bool) {
-	t, closer, err := OpenTable(ref.Sidecar(layout.TimeIndex), index.TimeEntrySize)
-	if closer != nil {
-		defer closer.Close()
-	}
-	if err != nil || !t.Clean() || t.Entries == 0 {
-		return 0, false
-	}
-	data, err := t.at(t.Entries - 1)
+	data := make([]byte, index.TimeEntrySize)
+	size, ok := vfs.ReadEnd(ref.Sidecar(layout.TimeIndex), data)
 	e := index.Times{Base: ref.Base, Data: data}.At(0)
-	return e.Timestamp, err == nil && e.Timestamp > 0 && ref.Base <= e.Offset && e.Offset < ref.Ceiling
+	return e.Timestamp, ok && size%index.TimeEntrySize == 0 && e.Timestamp > 0 && ref.Base <= e.Offset && e.Offset < ref.Ceiling
 }
 
 // First is the first intact batch, if there is one.

@@ -53,6 +53,23 @@ func ReadRange(f io.ReaderAt, path string, position, length int64) ([]byte, erro
 	return data[:n], nil
 }
 
+// ReadEnd fills buf with the last bytes of a file, and gives the file's size. It
+// is false on any failure, for a caller that has a slower way which says why.
+func ReadEnd(path string, buf []byte) (size int64, ok bool) {
+	if direct, is := At(path).(interface {
+		readEnd(string, []byte) (int64, bool)
+	}); is {
+		return direct.readEnd(path, buf)
+	}
+	f, size, err := Open(path)
+	if err != nil {
+		return 0, false
+	}
+	defer f.Close()
+	n, _ := f.ReadAt(buf, max(size-int64(len(buf)), 0))
+	return size, n == len(buf)
+}
+
 // Missing reports whether err says that a file does not exist.
 func Missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 

@@ -31,6 +31,21 @@ func setOwner(path string, attr Attr) error {
 	return os.Lchown(path, -1, attr.GID)
 }
 
+// readEnd does without an os.File, which costs half as much again.
+func (osFS) readEnd(path string, buf []byte) (int64, bool) {
+	fd, err := unix.Open(path, openFlags(path, os.O_RDONLY)|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, false
+	}
+	defer func() { _ = unix.Close(fd) }()
+	var st unix.Stat_t
+	if unix.Fstat(fd, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
+		return 0, false
+	}
+	n, _ := unix.Pread(fd, buf, max(st.Size-int64(len(buf)), 0))
+	return st.Size, n == len(buf)
+}
+
 func (osFS) SyncDir(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {
