@@ -35,7 +35,8 @@ func oddLogs() files {
 	middle := func(at int, b ...byte) []byte { return put(sound, batchSize+at, b...) }
 	control := func(key, value string) []byte { return join(batchOf(0, 0x30, 1, record(0, key, value)), sound) }
 	old := join(message(0, 0, 0, 0, []byte("a")), message(1, 1, 0, 1000, []byte("b")), message(2, 1, 8, 1000, nil))
-	wrap := func(wrapper, inner byte, timestamp int64) []byte {
+	wrap := func(wrapper, inner byte) []byte {
+		const timestamp = 1000
 		return message(9, 1, wrapper, 2000, gzipped(message(0, 1, inner, timestamp, []byte("a")), message(1, 1, inner, 2000, nil)))
 	}
 	return files{
@@ -86,13 +87,13 @@ func oddLogs() files {
 		"old message, bad checksum":     put(old, 26, 'X'),
 		"old message, unknown codec":    put(old, 17, 5),
 		"old message, zstd":             put(old, 17, 4),
-		"wrapper":                       wrap(1, 0, 1000),
-		"wrapper, stamped in place":     wrap(9, 0, 1000),
-		"wrapper, rewritten":            wrap(9, 8, 1000),
+		"wrapper":                       wrap(1, 0),
+		"wrapper, stamped in place":     wrap(9, 0),
+		"wrapper, rewritten":            wrap(9, 8),
 		"wrapped message, bad checksum": message(0, 0, 1, 0, gzipped(put(old[:27], 26, 'X'))),
 		"wrapped message cut":           message(0, 0, 1, 0, gzipped(old[:27], old[:26])),
 		"old message, value short":      put(old, 25, 0),
-		"wrapper, bad checksum":         put(wrap(1, 0, 1000), 12, 0),
+		"wrapper, bad checksum":         put(wrap(1, 0), 12, 0),
 	}
 }
 

@@ -18,17 +18,17 @@ func AppendDump(dst []byte, t Topic, offset int64, key, value []byte) ([]byte, e
 	case t.keyed():
 		d.keyedDump(t, offset, key, value)
 		if d.err != nil {
-			return fmt.Appendf(dst, "key: Error at offset %d, skipping. %s", offset, d.err.kafka), nil
+			return fmt.Appendf(dst, "key: Error at offset %d, skipping. %s", offset, d.err.kafka), nil //nolint:nilerr // the tool prints it and goes on
 		}
 	case t == Metadata:
 		d.metadataDump(value)
 		if d.err != nil {
-			return fmt.Appendf(dst, "payload: Error at %d, skipping. %s", offset, d.err.kafka), nil
+			return fmt.Appendf(dst, "payload: Error at %d, skipping. %s", offset, d.err.kafka), nil //nolint:nilerr // the tool prints it and goes on
 		}
 	default:
 		d.remoteDump(value)
 		if d.err != nil {
-			return fmt.Appendf(dst, "payload: Error at offset %d, skipping. %s", offset, d.err.kafka), nil
+			return fmt.Appendf(dst, "payload: Error at offset %d, skipping. %s", offset, d.err.kafka), nil //nolint:nilerr // the tool prints it and goes on
 		}
 	}
 	return d.out, nil
