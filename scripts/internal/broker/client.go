@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -76,7 +78,7 @@ func onceServed[T any](ctx context.Context, call func() (T, error)) (T, error) {
 	deadline := time.Now().Add(leaderTimeout)
 	for {
 		result, err := call()
-		if !outOfService(err) || time.Now().After(deadline) {
+		if !outOfService(err) && !disconnected(err) || time.Now().After(deadline) {
 			return result, err
 		}
 		select {
@@ -93,4 +95,11 @@ func outOfService(err error) bool {
 	return errors.Is(err, kerr.UnknownTopicOrPartition) || errors.Is(err, kerr.UnknownTopicID) ||
 		errors.Is(err, kerr.NotLeaderForPartition) || errors.Is(err, kerr.LeaderNotAvailable) ||
 		errors.Is(err, kerr.OffsetNotAvailable)
+}
+
+// disconnected reports a connection from before a restart, which the client does
+// not retry for a request that it sends to one broker.
+func disconnected(err error) bool {
+	_, network := errors.AsType[*net.OpError](err)
+	return network || errors.Is(err, io.EOF)
 }
