@@ -18,8 +18,8 @@ import (
 func (p *Partition) epochPath() string { return filepath.Join(p.place.Dir, checkpoint.EpochFile) }
 
 func (p *Partition) readEpochs() error {
-	data, err := vfs.ReadFile(p.epochPath())
-	if err != nil && !vfs.Missing(err) {
+	data, err := vfs.ReadOptional(p.epochPath())
+	if err != nil {
 		return err
 	}
 	if p.epochs, err = checkpoint.ParseEpochs(data); err != nil {

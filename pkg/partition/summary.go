@@ -111,15 +111,8 @@ func (s *Summary) addSegment(ctx context.Context, log *logview.Log, i int, deep 
 
 // addSidecars takes what it can; judging those files is a check's business.
 func (s *Summary) addSidecars(log *logview.Log) error {
-	read := func(name string) ([]byte, error) {
-		data, err := vfs.ReadFile(filepath.Join(log.Dir, name))
-		if vfs.Missing(err) {
-			return nil, nil
-		}
-		return data, err
-	}
-	id, err1 := read(checkpoint.TopicIDFile)
-	text, err2 := read(checkpoint.EpochFile)
+	id, err1 := vfs.ReadOptional(filepath.Join(log.Dir, checkpoint.TopicIDFile))
+	text, err2 := vfs.ReadOptional(filepath.Join(log.Dir, checkpoint.EpochFile))
 	if topicID, err := checkpoint.ParseTopicID(id); err == nil {
 		s.TopicID = topicID
 	}

@@ -11,6 +11,7 @@ import (
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/derive"
 	"logtool/pkg/internal/journal"
+	"logtool/pkg/internal/vfs"
 )
 
 // epochRun is a run of batches with one epoch, in the whole log.
@@ -78,7 +79,7 @@ func epochAt(entries []checkpoint.Epoch, offset int64) (epoch int32, known bool)
 // readEpochs gives the sound entries of a directory's checkpoint, and why a
 // broker would refuse it.
 func readEpochs(dir string) (entries []checkpoint.Epoch, broken, err error) {
-	data, err := readOptional(filepath.Join(dir, checkpoint.EpochFile))
+	data, err := vfs.ReadOptional(filepath.Join(dir, checkpoint.EpochFile))
 	entries, broken = checkpoint.ParseEpochs(data)
 	return entries, broken, err
 }

@@ -65,7 +65,7 @@ func (d *logDir) load() (err error) {
 	if d.marker, err = vfs.Exists(filepath.Join(d.path, layout.Marker)); err != nil {
 		return err
 	}
-	properties, err := readOptional(filepath.Join(d.path, layout.MetaProperties))
+	properties, err := vfs.ReadOptional(filepath.Join(d.path, layout.MetaProperties))
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (d *logDir) load() (err error) {
 	for _, name := range checkpoint.OffsetFiles {
 		file := d.checkpoints[name]
 		clear(file.offsets)
-		data, err := readOptional(filepath.Join(d.path, name))
+		data, err := vfs.ReadOptional(filepath.Join(d.path, name))
 		if err != nil {
 			return err
 		}
@@ -83,14 +83,6 @@ func (d *logDir) load() (err error) {
 		}
 	}
 	return nil
-}
-
-func readOptional(path string) ([]byte, error) {
-	data, err := vfs.ReadFile(path)
-	if vfs.Missing(err) {
-		return nil, nil
-	}
-	return data, err
 }
 
 // asked reports whether a checkpoint is part of what was asked for.

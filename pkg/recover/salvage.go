@@ -11,6 +11,7 @@ import (
 	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/vfs"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/index"
 )
@@ -88,7 +89,7 @@ func (w *witnesses) load(from *segment) error {
 	}
 	for _, offset := range p.listing.Snapshots {
 		if offset > from.Base {
-			data, err := readOptional(layout.Path(p.Dir, offset, layout.Snapshot))
+			data, err := vfs.ReadOptional(layout.Path(p.Dir, offset, layout.Snapshot))
 			if err != nil {
 				return err
 			}

@@ -12,6 +12,7 @@ import (
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/scan"
 	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/vfs"
 )
 
 // survey reads the segments that have not been read as they stand. If run is
@@ -177,7 +178,7 @@ func (p *part) seed(s *segment, first bool) (txnState, error) {
 		state.doubt = !first
 		return state, nil
 	}
-	data, err := readOptional(s.Sidecar(layout.Snapshot))
+	data, err := vfs.ReadOptional(s.Sidecar(layout.Snapshot))
 	producers, parseErr := checkpoint.ParseSnapshot(data)
 	state.open, state.doubt = derive.InSnapshot(producers), parseErr != nil && !first
 	return state, err

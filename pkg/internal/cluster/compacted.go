@@ -16,8 +16,8 @@ func Compacted(logDir string) (map[string]bool, error) {
 	if logDir == "" {
 		return compacted, nil
 	}
-	data, err := vfs.ReadFile(filepath.Join(logDir, checkpoint.Cleaner))
-	if err != nil && !vfs.Missing(err) {
+	data, err := vfs.ReadOptional(filepath.Join(logDir, checkpoint.Cleaner))
+	if err != nil {
 		return nil, err
 	}
 	lines, _ := checkpoint.ParseOffsets(data) // the sound ones will do

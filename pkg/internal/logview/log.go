@@ -40,8 +40,8 @@ func ReadStarts(logDir string) (Starts, error) {
 		return Starts{}, nil
 	}
 	path := filepath.Join(logDir, checkpoint.LogStart)
-	data, err := vfs.ReadFile(path)
-	if err != nil && !vfs.Missing(err) {
+	data, err := vfs.ReadOptional(path)
+	if err != nil {
 		return Starts{}, err
 	}
 	s := Starts{offsets: map[checkpoint.Partition]int64{}}

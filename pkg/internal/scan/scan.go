@@ -106,7 +106,7 @@ func New(r io.ReaderAt, size int64, opts Options) *Scanner {
 // NewStream scans a log that can be read only once, such as a pipe.
 func NewStream(r io.Reader, opts Options) *Scanner {
 	opts.Workers = 1
-	source := &stream{r: r, path: opts.Path, keep: streamKeep}
+	source := &stream{r: r, keep: streamKeep}
 	s := New(source, math.MaxInt64, opts)
 	s.stream = source
 	return s

@@ -20,7 +20,6 @@ var errBehind = errors.New("judging this damage needs bytes that the stream has 
 // stream is an io.ReaderAt over the recent part of an io.Reader.
 type stream struct {
 	r          io.Reader
-	path       string
 	keep       int64
 	chunks     [][]byte // all but the last are full
 	start, end int64

@@ -19,8 +19,8 @@ func NewestSnapshot(l *layout.Listing, offset int64) ([]checkpoint.Producer, int
 		if at > offset {
 			continue
 		}
-		data, err := vfs.ReadFile(layout.Path(l.Dir, at, layout.Snapshot))
-		if err != nil && !vfs.Missing(err) {
+		data, err := vfs.ReadOptional(layout.Path(l.Dir, at, layout.Snapshot))
+		if err != nil {
 			return nil, 0, err
 		}
 		if producers, err := checkpoint.ParseSnapshot(data); err == nil {

@@ -104,9 +104,6 @@ func Positions(x index.Offsets) []int64 {
 
 // ReadAborts reads a transaction index; none is as good as an empty one.
 func ReadAborts(path string) (index.Aborts, error) {
-	data, err := vfs.ReadFile(path)
-	if vfs.Missing(err) {
-		err = nil
-	}
+	data, err := vfs.ReadOptional(path)
 	return index.Aborts{Data: data}, err
 }

@@ -40,6 +40,15 @@ func ReadFile(path string) ([]byte, error) {
 	return ReadRange(f, path, 0, size)
 }
 
+// ReadOptional is ReadFile for a file whose absence is as good as its being empty.
+func ReadOptional(path string) ([]byte, error) {
+	data, err := ReadFile(path)
+	if Missing(err) {
+		return nil, nil
+	}
+	return data, err
+}
+
 // ReadRange reads up to length bytes; fewer if the file has shrunk.
 func ReadRange(f io.ReaderAt, path string, position, length int64) ([]byte, error) {
 	if length > MaxSmallFile {
