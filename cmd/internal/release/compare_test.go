@@ -14,7 +14,6 @@ import (
 )
 
 var (
-	exact = os.Getenv("LOGTOOL_EXACT") == "1"
 	prose = regexp.MustCompile(`\.(message|broker|fix|note|choices\[\d+\]\.command|(refusals|warnings)\[\d+\])$`)
 
 	age     = regexp.MustCompile(`"age_ms":\d+`)
@@ -99,6 +98,7 @@ func (s step) kept() result {
 
 // differences lists where a result departs from the stored one.
 func differences(got, want result) (list []string) {
+	exact := os.Getenv("LOGTOOL_EXACT") == "1" // go test's cache would not notice a read at start-up
 	check := func(what, got, want string) {
 		if got != want {
 			list = append(list, fmt.Sprintf("%s: got %.300s, want %.300s", what, got, want))
