@@ -19,6 +19,7 @@ type scenario struct {
 	line  string
 	edits []func(builder)
 	lossy bool // the command gives up records on request
+	gone  gone // what the logs must lack afterwards; they must hold all else
 }
 
 func edits(list ...func(builder)) []func(builder) { return list }
@@ -31,33 +32,33 @@ const (
 )
 
 var scenarios = []scenario{
-	{"torn tail", recoverOrders, edits(tear), false},
-	{"torn tail, unclean", recoverAll, edits(tear, unclean), false},
-	{"indexes", recoverOrders, edits(wrongIndexes), false},
-	{"indexes, unclean", recoverOrders + " --no-undo", edits(wrongIndexes, unclean), false},
-	{"salvage", recoverOrders + " --salvage", edits(flip(orders, 200)), false},
-	{"salvage, unclean", recoverOrders + " --salvage" + elsewhere, edits(flip(orders, 100), unclean), false},
-	{"salvage, unchecked segment", recoverOrders + " --salvage --no-undo", edits(flip(orders, 0), noMarker), false},
-	{"salvage, two partitions", recoverAll + " --salvage", edits(flip(orders, 200), flip(other, 100)), false},
-	{"salvage, lost abort marker", recoverOrders + " --salvage", edits(flipBatch(orders, 200, 1)), false},
-	{"salvage and indexes", recoverOrders + " --salvage", edits(flip(orders, 100), flip(orders, 200), wrongIndexes), false},
-	{"heal", recoverOrders + " --heal", edits(flip(orders, 0), flip(orders, 200)), false},
-	{"heal and torn tail", recoverAll + " --heal", edits(flip(other, 100), tear), false},
-	{"replica", recoverOrders + " --from-replica " + replica, edits(flip(orders, 100), withReplica), false},
-	{"recover --truncate", recoverOrders + " --truncate", edits(flip(orders, 100)), true},
-	{"recover --truncate, unclean", recoverOrders + " --truncate" + elsewhere, edits(flip(orders, 100), unclean), true},
-	{"swap", recoverOrders, edits(swap), false},
-	{"swap half done, unclean", recoverOrders, edits(swap, halfSwapped, unclean), false},
-	{"checkpoints", recoverAll, edits(zeroed(logDir+"/"+checkpoint.HighWaterMark), zeroed(orders+"/"+checkpoint.EpochFile)), false},
-	{"recovery points and salvage", recoverAll + " --salvage", edits(zeroed(logDir+"/"+checkpoint.RecoveryPoint), flip(other, 0), noMarker), false},
-	{"log start", recoverOrders, edits(written(logDir+"/"+checkpoint.LogStart, "0\n1\norders 0 900\n")), false},
-	{"topic id", recoverOrders + " --topic-id " + topicID, edits(zeroed(orders + "/" + checkpoint.TopicIDFile)), false},
-	{"truncate", "truncate " + orders + " --to 50", nil, true},
-	{"truncate --split-batch", "truncate " + orders + " --to 155 --split-batch" + elsewhere, edits(noMarker), true},
-	{"truncate to a segment's start", "truncate " + orders + " --to 200 --no-undo", edits(unclean), true},
-	{"trim", "trim " + orders + " --before 200" + elsewhere, nil, true},
-	{"trim, full disk", "trim " + orders + " --before 200 --no-undo", edits(full), true},
-	{"trim --no-undo", "trim " + orders + " --before 200 --no-undo", edits(unclean), true},
+	{"torn tail", recoverOrders, edits(tear), false, nil},
+	{"torn tail, unclean", recoverAll, edits(tear, unclean), false, nil},
+	{"indexes", recoverOrders, edits(wrongIndexes), false, nil},
+	{"indexes, unclean", recoverOrders + " --no-undo", edits(wrongIndexes, unclean), false, nil},
+	{"salvage", recoverOrders + " --salvage", edits(flip(orders, 200)), false, gone{{orders, 240, 250}}},
+	{"salvage, unclean", recoverOrders + " --salvage" + elsewhere, edits(flip(orders, 100), unclean), false, gone{{orders, 140, 150}}},
+	{"salvage, unchecked segment", recoverOrders + " --salvage --no-undo", edits(flip(orders, 0), noMarker), false, gone{{orders, 40, 50}}},
+	{"salvage, two partitions", recoverAll + " --salvage", edits(flip(orders, 200), flip(other, 100)), false, gone{{orders, 240, 250}, {other, 140, 150}}},
+	{"salvage, lost abort marker", recoverOrders + " --salvage", edits(flipBatch(orders, 200, 1)), false, nil},
+	{"salvage and indexes", recoverOrders + " --salvage", edits(flip(orders, 100), flip(orders, 200), wrongIndexes), false, gone{{orders, 140, 150}, {orders, 240, 250}}},
+	{"heal", recoverOrders + " --heal", edits(flip(orders, 0), flip(orders, 200)), false, nil},
+	{"heal and torn tail", recoverAll + " --heal", edits(flip(other, 100), tear), false, nil},
+	{"replica", recoverOrders + " --from-replica " + replica, edits(flip(orders, 100), withReplica), false, nil},
+	{"recover --truncate", recoverOrders + " --truncate", edits(flip(orders, 100)), true, gone{{orders, 140, 300}}},
+	{"recover --truncate, unclean", recoverOrders + " --truncate" + elsewhere, edits(flip(orders, 100), unclean), true, gone{{orders, 140, 300}}},
+	{"swap", recoverOrders, edits(swap), false, compacted()},
+	{"swap half done, unclean", recoverOrders, edits(swap, halfSwapped, unclean), false, compacted()},
+	{"checkpoints", recoverAll, edits(zeroed(logDir+"/"+checkpoint.HighWaterMark), zeroed(orders+"/"+checkpoint.EpochFile)), false, nil},
+	{"recovery points and salvage", recoverAll + " --salvage", edits(zeroed(logDir+"/"+checkpoint.RecoveryPoint), flip(other, 0), noMarker), false, gone{{other, 40, 50}}},
+	{"log start", recoverOrders, edits(written(logDir+"/"+checkpoint.LogStart, "0\n1\norders 0 900\n")), false, nil},
+	{"topic id", recoverOrders + " --topic-id " + topicID, edits(zeroed(orders + "/" + checkpoint.TopicIDFile)), false, nil},
+	{"truncate", "truncate " + orders + " --to 50", nil, true, gone{{orders, 50, 300}}},
+	{"truncate --split-batch", "truncate " + orders + " --to 155 --split-batch" + elsewhere, edits(noMarker), true, gone{{orders, 155, 300}}},
+	{"truncate to a segment's start", "truncate " + orders + " --to 200 --no-undo", edits(unclean), true, gone{{orders, 200, 300}}},
+	{"trim", "trim " + orders + " --before 200" + elsewhere, nil, true, gone{{orders, 0, 200}}},
+	{"trim, full disk", "trim " + orders + " --before 200 --no-undo", edits(full), true, gone{{orders, 0, 200}}},
+	{"trim --no-undo", "trim " + orders + " --before 200 --no-undo", edits(unclean), true, gone{{orders, 0, 200}}},
 }
 
 // undoLine undoes the scenario; "" if it keeps nothing.
@@ -101,10 +102,14 @@ func newCommand(t *testing.T, disk *memfs.FS, line, undo string, lossy bool) *co
 // commands is the scenario's command, and then its undo.
 func (s scenario) commands(t *testing.T) []*command {
 	c := newCommand(t, build(t, s.edits...), s.line, s.undoLine(), s.lossy)
+	// Every interrupted run is held to c.after, so that must be right by itself.
+	fixture.Must(t, s.gone.check(t, c.after))
 	if c.undo == "" {
 		return []*command{c}
 	}
-	return []*command{c, newCommand(t, c.done, c.undo, "", true)}
+	undo := newCommand(t, c.done, c.undo, "", true)
+	fixture.Must(t, undo.after.without(marker).equal(c.before.without(marker)))
+	return []*command{c, undo}
 }
 
 func (c *command) run(disk *memfs.FS, _ *int64) error {

@@ -73,12 +73,7 @@ func (b builder) partition(dir string, segments int64) {
 		epochs = append(epochs, checkpoint.Epoch{Epoch: int32(n), StartOffset: base})
 		s, err := segment.Create(abs(dir), base)
 		fixture.Must(b, err)
-		batches := []batch.Batch{fixture.Transactional(7+n, base, 9), fixture.Marker(7+n, base+9, batch.Abort)}
-		for first := base + 10; first < base+100; first += 10 {
-			batches = append(batches, batch.New(first, batch.None, fixture.Records(first, 10)...))
-		}
-		for _, next := range batches {
-			next.LeaderEpoch = int32(n)
+		for _, next := range segmentBatches(n) {
 			_, err := s.Append(next, 2048)
 			fixture.Must(b, err)
 		}
@@ -88,6 +83,19 @@ func (b builder) partition(dir string, segments int64) {
 	}
 	b.write(dir+"/"+checkpoint.EpochFile, string(checkpoint.FormatEpochs(epochs)))
 	b.remove(path.Join(dir, layout.StateDir))
+}
+
+// segmentBatches is what the builder writes to a partition's nth segment.
+func segmentBatches(n int64) []batch.Batch {
+	base := n * 100
+	batches := []batch.Batch{fixture.Transactional(7+n, base, 9), fixture.Marker(7+n, base+9, batch.Abort)}
+	for first := base + 10; first < base+100; first += 10 {
+		batches = append(batches, batch.New(first, batch.None, fixture.Records(first, 10)...))
+	}
+	for i := range batches {
+		batches[i].LeaderEpoch = int32(n)
+	}
+	return batches
 }
 
 func (b builder) read(path string) string { return string(b.disk.Tree()[path].Data) }
