@@ -163,7 +163,7 @@ func TestNamedDamage(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, c.partition)
-			original, sound := w.records(), w.tree()
+			original, sound := written(t, c.partition), w.tree()
 			c.harm(w)
 			damaged := w.tree()
 			if got := alarms(w.verify(recover.Deep).Findings); got != c.alarms {

@@ -3,7 +3,6 @@ package recover_test
 import (
 	"bytes"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,42 +58,25 @@ func TestAHoleCostsOnlyTheBatchesThatItTouches(t *testing.T) {
 // Under random damage a salvage keeps every untouched batch and invents none,
 // though records hold batches of their own.
 func TestSalvageUnderRandomDamage(t *testing.T) {
-	seeds := map[bool]uint64{false: 80, true: 5000}[os.Getenv("LOGTOOL_LONG") != ""]
-	for seed := range seeds {
-		random := rand.New(rand.NewPCG(seed, 0))
-		var log []byte
-		for offset := int64(1000); len(log) < 30_000; {
-			records := fixture.Records(offset, 1+random.IntN(12))
-			if random.IntN(4) == 0 {
-				records[0].Value = fixture.Batch(t, []int64{random.Int64N(900), 1<<40 + random.Int64N(900)}[random.IntN(2)], 2)
-			}
-			log, offset = append(log, fixture.Encode(t, batch.New(offset, batch.Codec(random.IntN(5)), records...))...), offset+int64(len(records))
-		}
-		dir := filepath.Join(t.TempDir(), "made-0")
-		w, damaged := &world{t, dir, dir, nil}, bytes.Clone(log)
-		for range 1 + random.IntN(4) {
-			hit := damaged[random.IntN(len(log)):]
-			hit = hit[:min(len(hit), []int{1, 1, 4, 100, 3000}[random.IntN(5)])]
-			for i, zeros := 0, random.IntN(2); i < len(hit); i++ {
-				hit[i] = byte(random.Uint32()) * byte(zeros)
-			}
-		}
-		fixture.Must(t, os.Mkdir(dir, 0o755))
-		fixture.Write(t, w.in("00000000000000001000.log"), damaged)
+	for _, seed := range seeds() {
+		w, made := randomlyDamaged(t, seed)
 		if o := w.recover(recover.Repair{Salvage: true, Writing: recover.Writing{NoUndo: true}}); !o.OK {
 			t.Fatalf("seed %d: %+v", seed, o)
 		}
-		kept := w.batches(0)
-		for _, b := range fixture.Split(t, log) {
+		var kept [][]byte
+		for _, path := range fixture.Glob(t, w.dir, "*.log") {
+			kept = append(kept, frames(t, path)...)
+		}
+		for _, b := range made {
 			// A batch whose offset or epoch alone was hit may stay or go.
-			if len(kept) > 0 && bytes.Equal(kept[0].Data[16:], b.Data[16:]) {
+			if len(kept) > 0 && bytes.Equal(kept[0][checkedFrom:], b.sound[checkedFrom:]) && (b.hit() || bytes.Equal(kept[0], b.sound)) {
 				kept = kept[1:]
-			} else if bytes.Equal(damaged[b.Position:b.Position+b.Size], b.Data) {
-				t.Fatalf("seed %d: the untouched batch at %d is lost", seed, b.Position)
+			} else if !b.hit() {
+				t.Fatalf("seed %d: the untouched batch at %d of %s is lost", seed, b.position, b.path)
 			}
 		}
 		if len(kept) > 0 {
-			t.Fatalf("seed %d: a batch at offset %d is invented", seed, kept[0].BaseOffset)
+			t.Fatalf("seed %d: %d batches are invented", seed, len(kept))
 		}
 	}
 }

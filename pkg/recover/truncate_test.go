@@ -22,7 +22,7 @@ func TestTruncate(t *testing.T) {
 			func(w *world) int64 { return w.batches(-1)[0].BaseOffset },
 		} {
 			w := newWorld(t, name)
-			original, before, to := w.records(), w.tree(), where(w)
+			original, before, to := written(t, name), w.tree(), where(w)
 			o, err := recover.Truncate(t.Context(), w.dir, recover.Truncation{To: to, SplitBatch: true})
 			if fixture.Must(t, err); !o.OK || !o.Changed || len(o.Warnings) == 0 {
 				t.Errorf("%s to %d: %+v", name, to, o)
@@ -72,7 +72,7 @@ func TestTrim(t *testing.T) {
 		}, -2},
 	} {
 		w := newWorld(t, orders)
-		original, before, trimming := w.records(), w.tree(), c.bound(w)
+		original, before, trimming := written(t, orders), w.tree(), c.bound(w)
 		start := w.batches(c.first)[0].BaseOffset
 		if _, err := recover.Trim(t.Context(), w.dir, trimming); err == nil {
 			t.Errorf("%s: it kept undo data on the full disk", name)

@@ -113,16 +113,46 @@ func TestRebuiltIndexesEqualABrokers(t *testing.T) {
 	}
 }
 
+// In a log of several segments, each bad batch lies in an error that names its
+// file, and no error covers an untouched batch.
+func TestVerifyUnderRandomDamage(t *testing.T) {
+	for _, seed := range seeds() {
+		w, made := randomlyDamaged(t, seed)
+		findings := w.verify(recover.Full).Findings
+		for _, b := range made {
+			reported := slices.ContainsFunc(findings, func(f recover.Finding) bool {
+				return f.Severity == recover.Error && f.Path == b.path && f.Position != nil && f.Length != nil &&
+					*f.Position < b.position+int64(len(b.sound)) && b.position < *f.Position+*f.Length
+			})
+			if bad := !bytes.Equal(b.damaged[checkedFrom:], b.sound[checkedFrom:]); bad && !reported || reported && !b.hit() {
+				t.Fatalf("seed %d: the batch at %d of %s: hit %v, reported %v", seed, b.position, b.path, b.hit(), reported)
+			}
+		}
+	}
+}
+
 func TestQuickReadsWhatAStartWould(t *testing.T) {
 	w := newWorld(t, orders)
-	w.harm(1, 5, 70, 0xff)
+	logs := fixture.Glob(t, w.dir, "*.log")
+	var middles []int64
+	for n := range logs {
+		middles = append(middles, w.harm(n, 5, 70, 0xff).BaseOffset)
+	}
 	if got := alarms(w.verify(recover.Quick).Findings); got != "" {
 		t.Errorf("under the marker it read the middle of a segment: %s", got)
 	}
 	w.remove(w.top(".kafka_cleanshutdown"))
-	setLine(w, "recovery-point", "orders 0 0")
-	if got := alarms(w.verify(recover.Quick).Findings); got != "damaged-range" {
-		t.Errorf("from the recovery point on it finds %q", got)
+	for n, point := range middles {
+		setLine(w, "recovery-point", fmt.Sprint("orders 0 ", point))
+		var damaged []string
+		for _, f := range w.verify(recover.Quick).Findings {
+			if f.Code == "damaged-range" {
+				damaged = append(damaged, f.Path)
+			}
+		}
+		if !slices.Equal(damaged, logs[n:]) {
+			t.Errorf("from a recovery point in segment %d it finds damage in %v", n, damaged)
+		}
 	}
 }
 

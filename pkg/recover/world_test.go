@@ -3,7 +3,6 @@ package recover_test
 import (
 	"errors"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,9 +10,7 @@ import (
 	"testing"
 
 	"logtool/pkg/internal/fixture"
-	"logtool/pkg/partition"
 	"logtool/pkg/recover"
-	"logtool/pkg/segment"
 )
 
 // world is a copy of a broker's log directory, and one partition to harm in it.
@@ -87,20 +84,6 @@ func (w *world) loses(batches ...fixture.Located) {
 	}
 }
 
-// records reads what can be read, by offset.
-func (w *world) records() map[int64]string {
-	view, err := partition.OpenView(w.dir)
-	fixture.Must(w, err)
-	all := map[int64]string{}
-	for r, err := range view.Records(w.Context(), 0, math.MaxInt64) {
-		if _, damaged := errors.AsType[*segment.CorruptionError](err); !damaged {
-			fixture.Must(w, err)
-			all[r.Offset] = string(r.Key) + "=" + string(r.Value)
-		}
-	}
-	return all
-}
-
 // alarms lists the codes of errors and warnings; a warning's ends in "?".
 func alarms(findings []recover.Finding) string {
 	codes := map[string]bool{}
@@ -143,14 +126,4 @@ func (w *world) undoes(to map[string]string) {
 	_, err := recover.Undo(w.Context(), w.logDir, "")
 	fixture.Must(w, err)
 	fixture.SameTree(w, w.tree(), to)
-}
-
-// holds checks that the partition has the original records, but for those that are gone.
-func (w *world) holds(original map[int64]string) {
-	w.Helper()
-	want := maps.Clone(original)
-	maps.DeleteFunc(want, func(offset int64, _ string) bool { return w.gone[offset] })
-	if got := w.records(); !maps.Equal(got, want) {
-		w.Errorf("%d records survive, want %d of %d", len(got), len(want), len(original))
-	}
 }
