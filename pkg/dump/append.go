@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/vfs"
 	"logtool/pkg/partition"
 	"logtool/pkg/segment/batch"
 )
@@ -66,7 +67,7 @@ func Append(ctx context.Context, dir string, r io.Reader, in Input) (Appended, e
 	if cut := p.Cut(); cut != nil {
 		in.Warn(fmt.Errorf("%s: cut a torn tail of %d bytes at position %d (%w); they are kept in %s", cut.Path, cut.Length, cut.Position, cut.Cause, cut.KeptIn))
 	}
-	if place, _ := layout.PartitionAt(dir); place.LogDir != "" { // Open has made the same call
+	if place, _ := layout.PartitionAt(vfs.Host, dir); place.LogDir != "" { // Open has made the same call
 		in.Warn(fmt.Errorf("%s: lies in a broker's log directory; append only to a partition's only replica, or the replicas fork", dir))
 	}
 	e := startEncoder(p, &in)

@@ -16,9 +16,11 @@ import (
 	"time"
 
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/logview"
 	"logtool/pkg/internal/schema"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/evidence"
 )
 
 // Format is a way to write records.
@@ -98,10 +100,10 @@ func (o *Options) complete() error {
 	return nil
 }
 
-// source is one thing to print.
-type source struct {
+// input is one thing to print.
+type input struct {
 	place  layout.Partition
-	starts logview.Starts
+	logDir *evidence.LogDir
 	stream bool
 }
 
@@ -143,26 +145,26 @@ func Write(ctx context.Context, w io.Writer, paths []string, options Options) (R
 	return r.Result, err
 }
 
-func (r *run) resolve(paths []string) (sources []source, err error) {
+func (r *run) resolve(paths []string) (sources []input, err error) {
 	for _, path := range paths {
 		if path == "-" && r.Stdin != nil {
 			if r.Follow || r.ReadCommitted {
 				return nil, errors.New("--follow and --read-committed need files, not a stream")
 			}
-			sources = append(sources, source{stream: true})
+			sources = append(sources, input{stream: true})
 			continue
 		}
-		target, err := layout.Resolve(path)
+		target, err := layout.Resolve(vfs.Host, path)
 		if err != nil {
 			return nil, err
 		}
-		starts, err := logview.ReadStarts(target.LogDir)
+		logDir, err := evidence.OfLogDir(vfs.Host, target.LogDir, false)
 		if err != nil {
 			return nil, err
 		}
 		for _, place := range target.Partitions {
 			r.many = r.many || target.Whole || len(sources) > 0 && sources[0].place.Dir != place.Dir
-			sources = append(sources, source{place: place, starts: starts})
+			sources = append(sources, input{place: place, logDir: logDir})
 		}
 	}
 	if r.Follow && len(sources) != 1 {
@@ -171,7 +173,7 @@ func (r *run) resolve(paths []string) (sources []source, err error) {
 	return sources, nil
 }
 
-func (r *run) print(s source) error {
+func (r *run) print(s input) error {
 	sel := selection{to: math.MaxInt64, place: s.place, topic: decoders[r.Decode]}
 	if r.Decode == "auto" {
 		if sel.topic = schema.TopicOf(s.place.Topic); layout.IsKRaftSnapshot(s.place.File) {
@@ -187,7 +189,7 @@ func (r *run) print(s source) error {
 	if kind := layout.KindOf(s.place.File); kind != layout.BatchFile {
 		return r.printEntries(filepath.Join(s.place.Dir, s.place.File), kind)
 	}
-	log, err := logview.Open(s.place, s.starts)
+	log, err := logview.Open(s.place, s.logDir)
 	if err != nil {
 		return err
 	}

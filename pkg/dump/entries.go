@@ -13,9 +13,10 @@ import (
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/index"
 )
 
@@ -60,7 +61,7 @@ func (r *run) printEntries(path string, kind layout.Kind) error {
 		_, _ = w.Write(r.appendEntry(w.AvailableBuffer(), list, i))
 	}
 	if r.Rows, r.heading = r.Rows+int64(len(rows)), false; list.broken != nil {
-		info, _ := vfs.At(path).Stat(path) // it has just been read
+		info, _ := vfs.Host.Stat(path) // it has just been read
 		defer r.note(&batch.CorruptionError{Path: path, Length: info.Size, Cause: list.broken})
 	}
 	if err := w.Flush(); err != nil {
@@ -117,7 +118,7 @@ func readEntries(path string, kind layout.Kind) (*entries, error) {
 	if kind == layout.OffsetIndexFile || kind == layout.TimeIndexFile {
 		return readIndex(path, kind)
 	}
-	data, err := vfs.ReadFile(path)
+	data, err := source.ReadFile(vfs.Host, path)
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +166,7 @@ func readIndex(path string, kind layout.Kind) (*entries, error) {
 	if kind == layout.TimeIndexFile {
 		size = index.TimeEntrySize
 	}
-	table, closer, err := segfile.OpenTable(path, size)
+	table, closer, err := evidence.OpenTable(vfs.Host, path, size)
 	if closer != nil {
 		defer closer.Close()
 	}

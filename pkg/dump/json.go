@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"logtool/pkg/internal/scan"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/scan"
 )
 
 func (p *printer) recordJSON(e *entry, r *batch.Record) {

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"logtool/pkg/internal/derive"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/derive"
 )
 
 // rawParser splits a stream of stored batches, and checks each.
@@ -76,11 +76,7 @@ func (p *rawParser) take(data []byte) error {
 	case !keep:
 		h.BaseOffset, h.LastOffset = p.next, p.next+h.LastOffset-h.BaseOffset
 	}
-	marker := batch.ControlType(-1)
-	if h.Attributes.Has(batch.Control) && p.decoder.Reset(data) == nil && p.decoder.Next() {
-		marker = p.decoder.Record().ControlType()
-	}
-	p.txns.Add(&h, marker)
+	p.txns.Add(&h, p.decoder.Marker(data))
 	p.next, p.epoch, p.filling.data = h.LastOffset+1, max(p.epoch, h.LeaderEpoch), append(p.filling.data, data...)
 	return p.added(len(data))
 }

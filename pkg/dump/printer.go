@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"math"
 
-	"logtool/pkg/internal/scan"
 	"logtool/pkg/internal/schema"
-	"logtool/pkg/internal/segfile"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // spillBytes is how much output gathers before it is written.

@@ -4,10 +4,10 @@ import (
 	"math"
 
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/logview"
-	"logtool/pkg/internal/scan"
 	"logtool/pkg/internal/schema"
+	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/scan"
 )
 
 // selection is the part of one log that is printed.

@@ -13,8 +13,8 @@ import (
 	"github.com/fatih/color"
 
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/scan"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/scan"
 )
 
 // Rows are written directly, with columns of a least width: a table library

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"path/filepath"
 
-	"logtool/pkg/internal/logview"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/segfile"
+	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // side reads one replica a batch at a time, and a record at a time only inside

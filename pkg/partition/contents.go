@@ -8,12 +8,13 @@ import (
 	"slices"
 	"time"
 
-	"logtool/pkg/internal/derive"
-	"logtool/pkg/internal/logview"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/segfile"
+	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/derive"
+	"logtool/pkg/segment/evidence"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // Contents is what only a scan tells of a partition. It counts all that is on
@@ -87,11 +88,11 @@ type tally struct {
 func (s *Summary) addContents(ctx context.Context, log *logview.Log) error {
 	s.Contents = &Contents{Codecs: []CodecUse{}, Producers: []Producer{}, Epochs: []Epoch{}, OpenTransactions: []OpenTransaction{}, Timeline: []Period{}}
 	// The newest snapshot knows the transactions whose first batches are gone.
-	producers, snapshot, err := segfile.NewestSnapshot(log.Listing, s.EndOffset)
+	snapshot, err := evidence.NewestSnapshot(log.Listing, s.EndOffset)
 	if err != nil {
 		return err
 	}
-	t := &tally{Contents: s.Contents, producers: map[int64]*Producer{}, txns: derive.WithOpen(derive.InSnapshot(producers)), decoder: batch.Decoder{MaxBytes: log.MaxBytes}}
+	t := &tally{Contents: s.Contents, producers: map[int64]*Producer{}, txns: derive.WithOpen(derive.InSnapshot(snapshot.Claims)), decoder: batch.Decoder{MaxBytes: log.MaxBytes}}
 	if first := min(s.FirstTimestamp, s.MaxTimestamp); first >= 0 {
 		width := (s.MaxTimestamp-first)/periods + 1
 		for from := first; from <= s.MaxTimestamp && len(t.Timeline) < periods; from += width {
@@ -105,7 +106,7 @@ func (s *Summary) addContents(ctx context.Context, log *logview.Log) error {
 		var err error
 		if it.Kind != scan.Intact {
 			err = it.Corruption(c.Path())
-		} else if err = t.add(c, it); it.BaseOffset >= snapshot {
+		} else if err = t.add(c, it); it.BaseOffset >= snapshot.Offset {
 			t.txns.Add(&it.Header, it.Marker)
 		}
 		if damage, ok := errors.AsType[*segment.CorruptionError](err); !ok && err != nil {

@@ -8,24 +8,22 @@ import (
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/derive"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/logview"
-	"logtool/pkg/internal/scan"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/partition/logview"
+	"logtool/pkg/segment/derive"
+	"logtool/pkg/segment/evidence"
+	"logtool/pkg/segment/scan"
 )
 
 func (p *Partition) epochPath() string { return filepath.Join(p.place.Dir, checkpoint.EpochFile) }
 
 func (p *Partition) readEpochs() error {
-	data, err := vfs.ReadOptional(p.epochPath())
-	if err != nil {
-		return err
+	stored, err := evidence.Epochs(p.place.Source, p.place.Dir)
+	if p.epochs = stored.Claims; stored.Fault != nil {
+		return fmt.Errorf("%s: %w; run logtool recover first", stored.Path, stored.Fault)
 	}
-	if p.epochs, err = checkpoint.ParseEpochs(data); err != nil {
-		return fmt.Errorf("%s: %w; run logtool recover first", p.epochPath(), err)
-	}
-	return nil
+	return err
 }
 
 // resumeEpochs brings the checkpoint into line with the end of the log, and

@@ -13,19 +13,15 @@ import (
 
 const keptMarker = "marker"
 
-func (p *Partition) setMarkerAside() error {
+func (p *Partition) setMarkerAside(found bool) error {
 	// One that a crashed writer left says nothing of the log as it is now.
-	if err := vfs.Remove(p.statePath(keptMarker)); err != nil || p.place.LogDir == "" {
-		return err
-	}
-	marker := filepath.Join(p.place.LogDir, layout.Marker)
-	if found, err := vfs.Exists(marker); !found {
+	if err := vfs.Remove(p.statePath(keptMarker)); err != nil || !found {
 		return err
 	}
 	if _, err := layout.MakeStateDir(p.place.Dir); err != nil {
 		return err
 	}
-	if err := vfs.Move(marker, p.statePath(keptMarker)); err != nil {
+	if err := vfs.Move(filepath.Join(p.place.LogDir, layout.Marker), p.statePath(keptMarker)); err != nil {
 		return err
 	}
 	p.markerKept = true

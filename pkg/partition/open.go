@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"math"
 
-	"logtool/pkg/internal/derive"
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/logview"
-	"logtool/pkg/internal/segfile"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/derive"
+	"logtool/pkg/segment/evidence"
+	"logtool/pkg/segment/segfile"
 )
 
 const inboxSize = 1024
@@ -29,7 +29,7 @@ func Open(dir string, config Config) (*Partition, error) {
 	if err := config.complete(); err != nil {
 		return nil, err
 	}
-	place, err := layout.PartitionAt(dir)
+	place, err := layout.PartitionAt(vfs.Host, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -64,21 +64,21 @@ func (p *Partition) open() error {
 	if err := p.acquire(); err != nil {
 		return err
 	}
-	starts, err := logview.ReadStarts(p.place.LogDir)
+	logDir, err := evidence.OfLogDir(p.place.Source, p.place.LogDir, true)
 	if err != nil {
 		return err
 	}
-	log, err := logview.Open(p.place, starts)
+	log, err := logview.Open(p.place, logDir)
 	if err != nil {
 		return err
 	}
-	if log.Listing.HasSuffix(layout.Log + layout.Swap) {
-		return fmt.Errorf("%s: a broker stopped while it swapped a segment; run logtool recover first", dir)
+	if err := log.Listing.RefuseSwap(); err != nil {
+		return err
 	}
 	if err := p.readEpochs(); err != nil {
 		return err
 	}
-	if err := p.setMarkerAside(); err != nil {
+	if err := p.setMarkerAside(logDir.Marker); err != nil {
 		return err
 	}
 	bases := log.Listing.Segments
@@ -111,7 +111,7 @@ func (p *Partition) open() error {
 // acquire makes the directory and takes the locks.
 func (p *Partition) acquire() error {
 	dir := p.place.Dir
-	if isLogDir, err := layout.IsLogDir(dir); isLogDir {
+	if isLogDir, err := layout.IsLogDir(vfs.Host, dir); isLogDir {
 		return fmt.Errorf("%s: is a broker's log directory; name one partition in it", dir)
 	} else if err != nil {
 		return err
@@ -131,7 +131,7 @@ func (p *Partition) acquire() error {
 		return err
 	}
 	p.locked = true
-	pending, err := journal.Interrupted(dir)
+	pending, err := p.place.Interrupted()
 	if pending {
 		return fmt.Errorf("%s: a repair was interrupted here; run logtool recover first", dir)
 	}
@@ -148,7 +148,7 @@ func (p *Partition) openActive(l *layout.Listing) (*segment.Segment, error) {
 	if proven, proofErr := unsyncedFrom(l, damage.Position); !proven {
 		return nil, errors.Join(fmt.Errorf("%w, and is not just a torn tail; run logtool recover", err), proofErr)
 	}
-	info, err := vfs.At(damage.Path).Stat(damage.Path)
+	info, err := vfs.Host.Stat(damage.Path)
 	if err != nil {
 		return nil, err
 	}

@@ -6,8 +6,9 @@ import (
 	"hash/crc32"
 
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/index"
 )
 
@@ -43,8 +44,8 @@ func newestSnapshot(l *layout.Listing) int64 {
 // unsyncedFrom reports whether the last segment's bytes from position on are
 // proven to be a writer's of this package that were never synced.
 func unsyncedFrom(l *layout.Listing, position int64) (bool, error) {
-	data, err := vfs.ReadFile(layout.StatePath(l.Dir, layout.SyncedFile))
-	if vfs.Missing(err) {
+	data, err := source.ReadFile(vfs.Host, layout.StatePath(l.Dir, layout.SyncedFile))
+	if source.Missing(err) {
 		return false, nil
 	} else if err != nil {
 		return false, err
@@ -55,7 +56,7 @@ func unsyncedFrom(l *layout.Listing, position int64) (bool, error) {
 		r.Version != proofVersion || r.Base != base || r.Position > position || r.Snapshot != newestSnapshot(l) {
 		return false, nil //nolint:nilerr // an unreadable record proves nothing
 	}
-	table, closer, err := segfile.OpenTable(layout.Path(l.Dir, base, layout.Index), index.OffsetEntrySize)
+	table, closer, err := evidence.OpenTable(vfs.Host, layout.Path(l.Dir, base, layout.Index), index.OffsetEntrySize)
 	if closer != nil {
 		err = errors.Join(err, closer.Close())
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/segment"
 )
@@ -20,11 +21,11 @@ func (p *Partition) retain() {
 
 func (p *Partition) deleteExpired() error {
 	dir, log := p.place.Dir, p.segments.Load()
-	infos := make([]vfs.Info, len(log.bases))
+	infos := make([]source.Info, len(log.bases))
 	var total int64
 	for i, base := range log.bases {
 		var err error
-		if infos[i], err = vfs.At(dir).Stat(layout.Path(dir, base, layout.Log)); err != nil {
+		if infos[i], err = vfs.Host.Stat(layout.Path(dir, base, layout.Log)); err != nil {
 			return err
 		}
 		total += infos[i].Size
@@ -56,7 +57,7 @@ func (p *Partition) deleteExpired() error {
 // also those that a crash left behind.
 func (p *Partition) deleteSidecars() error {
 	dir, first := p.place.Dir, p.segments.Load().bases[0]
-	listing, err := layout.List(dir)
+	listing, err := layout.List(vfs.Host, dir)
 	if err != nil {
 		return err
 	}
@@ -78,7 +79,7 @@ func (p *Partition) deleteSidecars() error {
 }
 
 // tooOld goes by the largest timestamp, or the file's if the records have none.
-func (p *Partition) tooOld(base int64, info vfs.Info) (bool, error) {
+func (p *Partition) tooOld(base int64, info source.Info) (bool, error) {
 	if p.config.RetentionAge == 0 {
 		return false, nil
 	}

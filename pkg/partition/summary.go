@@ -3,14 +3,12 @@ package partition
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 
-	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/logview"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/vfs"
+	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/evidence"
+	"logtool/pkg/segment/scan"
 )
 
 // Summary describes a partition. A timestamp or epoch that is not known is −1.
@@ -111,13 +109,10 @@ func (s *Summary) addSegment(ctx context.Context, log *logview.Log, i int, deep 
 
 // addSidecars takes what it can; judging those files is a check's business.
 func (s *Summary) addSidecars(log *logview.Log) error {
-	id, err1 := vfs.ReadOptional(filepath.Join(log.Dir, checkpoint.TopicIDFile))
-	text, err2 := vfs.ReadOptional(filepath.Join(log.Dir, checkpoint.EpochFile))
-	if topicID, err := checkpoint.ParseTopicID(id); err == nil {
-		s.TopicID = topicID
-	}
-	if epochs, _ := checkpoint.ParseEpochs(text); log.File == "" {
-		s.LastEpoch = cmp.Or(s.LastEpoch+1, latest(epochs)+1) - 1 // an empty log has only the checkpoint
+	id, err1 := evidence.TopicID(log.Source, log.Dir)
+	epochs, err2 := evidence.Epochs(log.Source, log.Dir)
+	if s.TopicID = id.Claims; log.File == "" {
+		s.LastEpoch = cmp.Or(s.LastEpoch+1, latest(epochs.Claims)+1) - 1 // an empty log has only the checkpoint
 	}
 	return cmp.Or(err1, err2)
 }

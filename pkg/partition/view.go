@@ -7,13 +7,15 @@ import (
 	"path/filepath"
 	"sync"
 
-	"logtool/pkg/internal/cluster"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/logview"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/partition/kraft"
+	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/evidence"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // View reads a partition directory, or one log file. It holds no file between
@@ -29,7 +31,7 @@ type View struct {
 	MaxBatchBytes int64
 
 	place  layout.Partition
-	starts logview.Starts
+	logDir *evidence.LogDir
 	// compacted lists the log directory's compacted topics, as far as it tells.
 	compacted func() (map[string]bool, error)
 }
@@ -37,20 +39,20 @@ type View struct {
 // OpenViews returns a view of each partition that path holds. many reports
 // whether path is a directory of partitions, such as a broker's log directory.
 func OpenViews(path string) (views []*View, many bool, err error) {
-	target, err := layout.Resolve(path)
+	target, err := layout.Resolve(vfs.Host, path)
 	if err != nil {
 		return nil, false, err
 	}
-	starts, err := logview.ReadStarts(target.LogDir)
+	logDir, err := evidence.OfLogDir(vfs.Host, target.LogDir, false)
 	if err != nil {
 		return nil, false, err
 	}
-	compacted := sync.OnceValues(func() (map[string]bool, error) { return cluster.Compacted(target.LogDir) })
+	compacted := sync.OnceValues(func() (map[string]bool, error) { return kraft.Compacted(vfs.Host, target.LogDir, logDir) })
 	for _, p := range target.Partitions {
 		if p.File != "" && layout.KindOf(p.File) != layout.BatchFile {
 			return nil, false, fmt.Errorf("%s: holds no records; name a .log file or its directory", path)
 		}
-		views = append(views, &View{Path: filepath.Join(p.Dir, p.File), Topic: p.Topic, Partition: p.Number, place: p, starts: starts, compacted: compacted})
+		views = append(views, &View{Path: filepath.Join(p.Dir, p.File), Topic: p.Topic, Partition: p.Number, place: p, logDir: logDir, compacted: compacted})
 	}
 	return views, target.Whole, nil
 }
@@ -68,7 +70,7 @@ func OpenView(path string) (*View, error) {
 }
 
 func (v *View) open() (*logview.Log, error) {
-	log, err := logview.Open(v.place, v.starts)
+	log, err := logview.Open(v.place, v.logDir)
 	if err == nil {
 		log.MaxBytes = v.MaxBatchBytes
 	}

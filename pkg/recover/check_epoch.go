@@ -9,9 +9,8 @@ import (
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/derive"
-	"logtool/pkg/internal/journal"
-	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/journal"
+	"logtool/pkg/segment/derive"
 )
 
 // epochRun is a run of batches with one epoch, in the whole log.
@@ -79,7 +78,7 @@ func epochAt(entries []checkpoint.Epoch, offset int64) (epoch int32, known bool)
 // readEpochs gives the sound entries of a directory's checkpoint, and why a
 // broker would refuse it.
 func readEpochs(dir string) (entries []checkpoint.Epoch, broken, err error) {
-	data, err := vfs.ReadOptional(filepath.Join(dir, checkpoint.EpochFile))
+	data, err := readOptional(filepath.Join(dir, checkpoint.EpochFile))
 	entries, broken = checkpoint.ParseEpochs(data)
 	return entries, broken, err
 }

@@ -6,10 +6,11 @@ import (
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/journal"
+	"logtool/pkg/segment/segfile"
 )
 
 // loadedSuffixes are those whose names a broker parses as offsets.
@@ -17,7 +18,7 @@ var loadedSuffixes = append([]string{layout.Log, layout.Snapshot}, layout.Indexe
 
 // checkFiles looks for what does not belong in the directory.
 func (p *part) checkFiles() error {
-	var own []vfs.Entry
+	var own []source.Entry
 	for _, e := range p.listing.Entries {
 		_, suffix, numbered := layout.Parse(e.Name)
 		path := filepath.Join(p.Dir, e.Name)
@@ -33,7 +34,7 @@ func (p *part) checkFiles() error {
 			own = append(own, e)
 		}
 	}
-	if interrupted, err := journal.Interrupted(p.Dir); err != nil {
+	if interrupted, err := p.Interrupted(); err != nil {
 		return err
 	} else if interrupted && !p.live {
 		p.add(interruptedRepair, Error, p.Dir, "logtool stopped half way through a change").fix(p.recoverCommand())
@@ -49,8 +50,8 @@ func (p *part) checkFiles() error {
 func (p *part) checkSnapshots() error {
 	for _, offset := range p.listing.Snapshots {
 		path := layout.Path(p.Dir, offset, layout.Snapshot)
-		data, err := vfs.ReadFile(path)
-		if vfs.Missing(err) && p.live {
+		data, err := source.ReadFile(vfs.Host, path)
+		if source.Missing(err) && p.live {
 			continue
 		} else if err != nil {
 			return err

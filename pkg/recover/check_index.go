@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"math"
 
-	"logtool/pkg/internal/derive"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/segfile"
+	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/index"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // indexCheck holds a segment's offset and time indexes against its batches.

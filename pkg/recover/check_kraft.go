@@ -3,10 +3,11 @@ package recover
 import (
 	"path/filepath"
 
-	"logtool/pkg/internal/cluster"
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/partition/kraft"
+	"logtool/pkg/recover/internal/journal"
 )
 
 const copyFromController = "copy " + layout.MetadataTopic + "-0's log and snapshots from a healthy controller; keep this node's quorum-state"
@@ -25,9 +26,9 @@ func (p *part) checkKRaft() error {
 		snapshots++
 		offset, _, _ := layout.Parse(e.Name)
 		path := filepath.Join(p.Dir, e.Name)
-		fault, err := cluster.CheckSnapshot(p.job.ctx, path, nil)
+		fault, err := kraft.CheckSnapshot(p.job.ctx, vfs.Host, path, nil)
 		switch {
-		case vfs.Missing(err) && p.live:
+		case source.Missing(err) && p.live:
 			continue
 		case err != nil:
 			return err

@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/source"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/journal"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // Compaction writes BASE.log.cleaned, renames that to .swap, renames the segments
@@ -60,7 +62,7 @@ func (p *part) resolveLeftovers() error {
 // resolveSwap puts a .swap in the place of the segments that it covers, unless it
 // is damaged and those are sound.
 func (p *part) resolveSwap(base int64) error {
-	ref := segfile.Ref{Path: layout.Path(p.Dir, base, layout.Log), Base: base}
+	ref := segfile.Ref{Source: vfs.Host, Path: layout.Path(p.Dir, base, layout.Log), Base: base}
 	swap, err := newSegment(ref, ref.Path+layout.Swap)
 	if err != nil {
 		return err
@@ -116,7 +118,7 @@ func (p *part) soundlyCovered(base int64, covered func(*segment) bool) (bool, er
 func (p *part) extent(s *segment) (end int64, sound bool, err error) {
 	content := s.content.Open()
 	defer content.Close()
-	scanner := scan.New(segfile.Cancellable(p.job.ctx, content), s.content.Size(), scan.Options{Path: s.source, Base: s.Base})
+	scanner := scan.New(source.Cancellable(p.job.ctx, content), s.content.Size(), scan.Options{Path: s.source, Base: s.Base})
 	defer scanner.Close()
 	for end, sound = s.Base, true; scanner.Next(); {
 		if it := scanner.Item(); it.Kind == scan.Intact {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"logtool/pkg/internal/derive"
+	"logtool/pkg/segment/derive"
 )
 
 // hungAfter is a broker's transaction.max.timeout.ms: none may live longer.

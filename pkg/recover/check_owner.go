@@ -7,21 +7,22 @@ import (
 	"strings"
 
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
 )
 
 // checkOwners compares the owners of a directory's entries with each other's
 // and with the directory's, which is taken for the broker's user.
-func checkOwners(dir string, entries []vfs.Entry) (found []*finding, err error) {
-	home, err := vfs.At(dir).Stat(dir)
+func checkOwners(dir string, entries []source.Entry) (found []*finding, err error) {
+	home, err := vfs.Host.Stat(dir)
 	if err != nil {
 		return nil, err
 	}
-	infos, votes := map[string]vfs.Info{}, map[int]int{home.UID: 1}
+	infos, votes := map[string]source.Info{}, map[int]int{home.UID: 1}
 	usual := home
 	for _, e := range entries {
-		info, err := vfs.At(dir).Stat(filepath.Join(dir, e.Name))
-		if vfs.Missing(err) {
+		info, err := vfs.Host.Stat(filepath.Join(dir, e.Name))
+		if source.Missing(err) {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -58,7 +59,7 @@ func checkOwners(dir string, entries []vfs.Entry) (found []*finding, err error) 
 }
 
 // permitted gives the three mode bits of a file that apply to a directory's owner.
-func permitted(home, file vfs.Info) fs.FileMode {
+func permitted(home, file source.Info) fs.FileMode {
 	switch {
 	case file.UID == home.UID:
 		return file.Mode >> 6 & 7

@@ -6,21 +6,22 @@ import (
 	"sync"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/cluster"
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/partition/kraft"
+	"logtool/pkg/recover/internal/journal"
 )
 
 // findMetadata reads the metadata log that was named, or the first in the log
 // directories. It is nil if there is none, or none that is whole.
-func (j *job) findMetadata() (cluster.Topics, error) {
+func (j *job) findMetadata() (kraft.Topics, error) {
 	name := layout.MetadataTopic + "-0"
 	if dir := j.MetadataDir; dir != "" {
-		if inside, _ := vfs.Exists(filepath.Join(dir, name)); inside { // Read reports any failure
+		if inside, _ := source.Exists(vfs.Host, filepath.Join(dir, name)); inside { // Read reports any failure
 			dir = filepath.Join(dir, name)
 		}
-		topics, err := cluster.Read(j.ctx, dir)
+		topics, err := kraft.Read(j.ctx, vfs.Host, dir)
 		if err == nil && len(topics) == 0 {
 			err = fmt.Errorf("%s: is not a whole metadata log: it is damaged, or names no topic", dir)
 		}
@@ -28,10 +29,10 @@ func (j *job) findMetadata() (cluster.Topics, error) {
 	}
 	for _, d := range j.dirs {
 		if dir := filepath.Join(d.path, name); d.path != "" {
-			if found, err := vfs.Exists(dir); err != nil {
+			if found, err := source.Exists(vfs.Host, dir); err != nil {
 				return nil, err
 			} else if found {
-				return cluster.Read(j.ctx, dir)
+				return kraft.Read(j.ctx, vfs.Host, dir)
 			}
 		}
 	}
@@ -40,7 +41,7 @@ func (j *job) findMetadata() (cluster.Topics, error) {
 
 // settings tells whether the topic is compacted or tiered. Where the metadata
 // log is silent it goes by the signs; it cannot know a broker's defaults.
-func (p *part) settings() cluster.Topic {
+func (p *part) settings() kraft.Topic {
 	topics, _ := p.job.readMetadata() // checkTopicID reports a failure
 	topic, known := topics[p.Topic]
 	_, cleaned := p.line(checkpoint.Cleaner)
@@ -53,8 +54,8 @@ func (p *part) settings() cluster.Topic {
 
 // readTopicID gives a directory's id, or why it has none that a broker can read.
 func readTopicID(dir string) (id string, broken, err error) {
-	data, err := vfs.ReadFile(filepath.Join(dir, checkpoint.TopicIDFile))
-	if vfs.Missing(err) {
+	data, err := source.ReadFile(vfs.Host, filepath.Join(dir, checkpoint.TopicIDFile))
+	if source.Missing(err) {
 		return "", nil, nil
 	} else if err != nil {
 		return "", nil, err
@@ -117,7 +118,7 @@ func (p *part) checkTopicID() error {
 	}
 	right := topics[p.Topic].ID
 	if p.Topic == layout.MetadataTopic {
-		right = cluster.MetadataTopicID
+		right = kraft.MetadataTopicID
 	}
 	siblings, err := p.job.siblingIDs(p.Topic)
 	if err != nil {

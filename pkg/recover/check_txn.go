@@ -6,12 +6,11 @@ import (
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/derive"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/segfile"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/index"
+	"logtool/pkg/segment/scan"
 )
 
 // txnState is what is known of transactions at some point of the log.
@@ -73,8 +72,8 @@ func (p *part) startTxnCheck(s *segment, state txnState) (c *txnCheck, err error
 	if s.Base == scan.UnknownBase {
 		return c, nil
 	}
-	if c.old, err = segfile.ReadAborts(s.Sidecar(layout.TxnIndex) + layout.Swap); !s.swapped() || len(c.old.Data) == 0 {
-		c.old, err = segfile.ReadAborts(s.Sidecar(layout.TxnIndex))
+	if c.old, err = readAborts(s.Sidecar(layout.TxnIndex) + layout.Swap); !s.swapped() || len(c.old.Data) == 0 {
+		c.old, err = readAborts(s.Sidecar(layout.TxnIndex))
 	}
 	return c, err
 }

@@ -3,7 +3,7 @@ package recover
 import (
 	"slices"
 
-	"logtool/pkg/internal/journal"
+	"logtool/pkg/recover/internal/journal"
 )
 
 // cutTails adds the torn tails to a round and applies it. A segment that keeps

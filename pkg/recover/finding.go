@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"logtool/pkg/internal/journal"
+	"logtool/pkg/recover/internal/journal"
 )
 
 // Severity says how much a finding matters.

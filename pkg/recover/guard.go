@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/recover/internal/journal"
 )
 
 // The clean-shutdown marker and the recovery points cover a whole log directory.

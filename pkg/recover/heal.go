@@ -9,10 +9,10 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/journal"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/vfs"
+	"logtool/pkg/internal/source"
+	"logtool/pkg/recover/internal/journal"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/scan"
 )
 
 // maxHealBytes bounds the odds of a wrong guess: random damage passes for one
@@ -132,7 +132,7 @@ func (p *part) heal(d *damage) (flips []flip, err error) {
 	defer content.Close()
 	decoder := batch.Decoder{MaxBytes: p.job.MaxBatchBytes}
 	for position := d.Position; position < d.End(); {
-		data, err := vfs.ReadRange(content, d.segment.source, position, min(d.End()-position, maxHealBytes))
+		data, err := source.ReadRange(content, d.segment.source, position, min(d.End()-position, maxHealBytes))
 		if err != nil {
 			return nil, err
 		}

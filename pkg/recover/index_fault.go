@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/segfile"
+	"logtool/pkg/segment/evidence"
 )
 
 // indexFault is what is wrong with one index file, and what it should hold.
@@ -30,7 +30,7 @@ func (c *indexCheck) faults(r *scanned) (faults []indexFault) {
 	replaced := s.swapped() || s.edited && (offsets.message+times.message != "" || !c.file.Offsets.Clean() || !c.file.Times.Clean() || len(r.damage) > 0)
 	for _, x := range []struct {
 		indexFault
-		table         segfile.Table
+		table         evidence.Table
 		have, rebuilt []byte
 	}{{times, c.file.Times, c.times.Data, c.derived.Times.Data}, {offsets, c.file.Offsets, c.offsets.Data, c.derived.Offsets.Data}} {
 		f, judged := x.indexFault, len(r.damage) == 0 && r.overflowAt == nil
@@ -87,7 +87,7 @@ func (c *indexCheck) timesFault() indexFault {
 
 // classify gives a file its code, if it has one. Entries are not judged against
 // a log that is damaged or growing.
-func (c *indexCheck) classify(f indexFault, table segfile.Table, judged bool) indexFault {
+func (c *indexCheck) classify(f indexFault, table evidence.Table, judged bool) indexFault {
 	switch p := c.part; {
 	case table.Missing:
 		f.code, f.severity, f.message, f.broker = indexMissing, Error, "it is missing", ""

@@ -13,9 +13,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"logtool/pkg/internal/cluster"
-	"logtool/pkg/internal/derive"
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/partition/kraft"
+	"logtool/pkg/segment/derive"
 )
 
 // Depth is how far a check reads.
@@ -59,7 +60,7 @@ type job struct {
 	rebuildAll   bool
 	indexesHeld  atomic.Int64 // bytes of rebuilt indexes that wait in memory
 	topicIDs     sync.Map     // topic → func() (map[string]int, error)
-	readMetadata func() (cluster.Topics, error)
+	readMetadata func() (kraft.Topics, error)
 }
 
 func newJob(ctx context.Context, paths []string, options Options) (*job, error) {
@@ -75,12 +76,12 @@ func newJob(ctx context.Context, paths []string, options Options) (*job, error) 
 	j.readMetadata = sync.OnceValues(j.findMetadata)
 	seen := map[string]bool{}
 	for _, path := range paths {
-		target, err := layout.Resolve(path)
+		target, err := layout.Resolve(vfs.Host, path)
 		if err != nil {
 			return nil, err
 		}
 		if p := target.Partitions; len(p) == 1 && p[0].File != "" {
-			if isLogDir, err := layout.IsLogDir(p[0].Dir); err != nil {
+			if isLogDir, err := layout.IsLogDir(vfs.Host, p[0].Dir); err != nil {
 				return nil, err
 			} else if isLogDir && layout.KindOf(p[0].File) != layout.BatchFile {
 				j.logDir(p[0].Dir).named = append(j.logDir(p[0].Dir).named, p[0].File)

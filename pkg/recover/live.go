@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
 )
 
@@ -21,11 +22,11 @@ func (p *part) checkSettled() error {
 		if p.live = p.live || !p.job.writing && p.Live(); !p.live {
 			return err
 		}
-		if exists, _ := vfs.Exists(p.Dir); !exists && vfs.Missing(err) {
+		if exists, _ := source.Exists(vfs.Host, p.Dir); !exists && source.Missing(err) {
 			p.findings = nil // the topic has been deleted
 			return nil
 		}
-		if err != nil && attempt < attempts && p.job.ctx.Err() == nil && (vfs.Missing(err) || attempt < looks) {
+		if err != nil && attempt < attempts && p.job.ctx.Err() == nil && (source.Missing(err) || attempt < looks) {
 			continue
 		} else if err != nil {
 			return err

@@ -8,9 +8,10 @@ import (
 	"sync"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/journal"
 )
 
 // logDir is a broker's log directory. With no path it stands for none.
@@ -46,7 +47,7 @@ func newLogDir(j *job, path string) *logDir {
 		if path == "" {
 			return nil, nil
 		}
-		target, err := layout.Resolve(path)
+		target, err := layout.Resolve(vfs.Host, path)
 		if err != nil {
 			return nil, err
 		}
@@ -61,11 +62,11 @@ func (d *logDir) load() (err error) {
 	if d.path == "" {
 		return nil
 	}
-	d.live = !d.job.writing && layout.LogDirLive(d.path)
-	if d.marker, err = vfs.Exists(filepath.Join(d.path, layout.Marker)); err != nil {
+	d.live = !d.job.writing && layout.LogDirLive(vfs.Host, d.path)
+	if d.marker, err = source.Exists(vfs.Host, filepath.Join(d.path, layout.Marker)); err != nil {
 		return err
 	}
-	properties, err := vfs.ReadOptional(filepath.Join(d.path, layout.MetaProperties))
+	properties, err := readOptional(filepath.Join(d.path, layout.MetaProperties))
 	if err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func (d *logDir) load() (err error) {
 	for _, name := range checkpoint.OffsetFiles {
 		file := d.checkpoints[name]
 		clear(file.offsets)
-		data, err := vfs.ReadOptional(filepath.Join(d.path, name))
+		data, err := readOptional(filepath.Join(d.path, name))
 		if err != nil {
 			return err
 		}
@@ -117,11 +118,11 @@ func (d *logDir) findings() ([]*finding, error) {
 	if !d.whole || d.path == "" {
 		return found, nil
 	}
-	entries, err := vfs.At(d.path).ReadDir(d.path)
+	entries, err := vfs.Host.ReadDir(d.path)
 	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(e vfs.Entry) bool {
+	entries = slices.DeleteFunc(entries, func(e source.Entry) bool {
 		return e.Name != layout.LockFile && e.Name != layout.MetaProperties && !slices.Contains(checkpoint.OffsetFiles, e.Name) && !e.Type.IsDir()
 	})
 	owners, err := checkOwners(d.path, entries)

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/journal"
+	"logtool/pkg/recover/internal/journal"
 )
 
 // mending is what has been decided for a partition's logs.

@@ -25,10 +25,10 @@ type meter struct {
 // count adds up the logs. It is only for show, so errors are left to the check.
 func (m *meter) count(parts []*part) {
 	for _, p := range parts {
-		entries, _ := vfs.At(p.Dir).ReadDir(p.Dir)
+		entries, _ := vfs.Host.ReadDir(p.Dir)
 		for _, e := range entries {
 			if e.Name == p.File || p.File == "" && strings.HasSuffix(e.Name, layout.Log) {
-				info, _ := vfs.At(p.Dir).Stat(filepath.Join(p.Dir, e.Name))
+				info, _ := vfs.Host.Stat(filepath.Join(p.Dir, e.Name))
 				m.total += info.Size
 			}
 		}

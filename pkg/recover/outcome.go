@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/journal"
 )
 
 // outcome gathers what was done to every partition.
@@ -61,14 +61,14 @@ func (w *writer) aftermath(d *logDir, o *Outcome) error {
 	}
 	all, err := d.all()
 	for _, place := range all {
-		listing, listErr := layout.List(place.Dir)
+		listing, listErr := layout.List(vfs.Host, place.Dir)
 		if listErr != nil {
 			continue // an estimate; that partition's own check reports it
 		}
 		point := d.checkpoints[checkpoint.RecoveryPoint].offsets[place.Partition]
 		for i, base := range listing.Segments {
 			if i == len(listing.Segments)-1 || listing.Segments[i+1] > point {
-				info, _ := vfs.At(place.Dir).Stat(layout.Path(place.Dir, base, layout.Log))
+				info, _ := vfs.Host.Stat(layout.Path(place.Dir, base, layout.Log))
 				*o.RereadBytes += info.Size
 			}
 		}

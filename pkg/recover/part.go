@@ -7,11 +7,14 @@ import (
 	"strings"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/journal"
+	"logtool/pkg/segment/evidence"
+	"logtool/pkg/segment/index"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // part is one partition on its way through the pipeline.
@@ -61,16 +64,16 @@ func (s *segment) swapped() bool { return s.source != s.Path }
 
 // lone reports whether the partition is just a file with no place in a log.
 func (p *part) lone() bool {
-	return p.File != "" && layout.KindOf(p.File) == layout.BatchFile && !layout.IsKRaftSnapshot(p.File) && segfile.RefOf(p.File).Base == scan.UnknownBase
+	return p.File != "" && layout.KindOf(p.File) == layout.BatchFile && !layout.IsKRaftSnapshot(p.File) && segfile.RefOf(vfs.Host, p.File).Base == scan.UnknownBase
 }
 
 // load lists the partition's segments as a broker's next start would find them.
 func (p *part) load() (err error) {
-	p.live = !p.job.writing && (p.dir.live || vfs.At(p.Dir).Locked(p.Dir))
+	p.live = !p.job.writing && (p.dir.live || vfs.Host.Locked(p.Dir))
 	p.segments, p.leftovers, p.newest = nil, nil, producerSnapshot{offset: -1}
 	refs := []segfile.Ref{{Path: filepath.Join(p.Dir, p.File), Base: scan.UnknownBase}}
 	if p.listing = (&layout.Listing{Dir: p.Dir}); !p.lone() {
-		if p.listing, err = layout.List(p.Dir); err != nil {
+		if p.listing, err = layout.List(vfs.Host, p.Dir); err != nil {
 			return err
 		}
 		refs = segfile.Refs(p.listing)
@@ -93,12 +96,13 @@ func (p *part) load() (err error) {
 	if p.epochs, p.epochsBroken, err = readEpochs(p.Dir); err != nil {
 		return err
 	}
-	p.newest.producers, p.newest.offset, err = segfile.NewestSnapshot(p.listing, 1<<63-1)
+	newest, err := evidence.NewestSnapshot(p.listing, 1<<63-1)
+	p.newest = producerSnapshot{newest.Offset, newest.Claims}
 	return err
 }
 
 func newSegment(ref segfile.Ref, source string) (*segment, error) {
-	info, err := vfs.At(source).Stat(source)
+	info, err := vfs.Host.Stat(source)
 	return &segment{Ref: ref, source: source, content: journal.Range(source, 0, info.Size)}, err
 }
 
@@ -164,7 +168,7 @@ func (p *part) inScope(path string) bool {
 	case p.File == "" || p.File == name:
 		return true
 	}
-	return strings.HasSuffix(p.File, layout.Log) && (&segment{Ref: segfile.Ref{Path: p.File}}).owns(name)
+	return strings.HasSuffix(p.File, layout.Log) && (&segment{Ref: segfile.Ref{Source: vfs.Host, Path: p.File}}).owns(name)
 }
 
 // owns reports whether name is the segment's log or one of its indexes.
@@ -239,4 +243,17 @@ func (p *part) underMarker() bool {
 func (p *part) startReads(s *segment) bool {
 	point, _ := p.line(checkpoint.RecoveryPoint)
 	return s.Ceiling == 0 || s.Ceiling > point
+}
+
+func readOptional(path string) ([]byte, error) {
+	data, err := source.ReadFile(vfs.Host, path)
+	if source.Missing(err) {
+		return nil, nil
+	}
+	return data, err
+}
+
+func readAborts(path string) (index.Aborts, error) {
+	w, err := evidence.Aborts(vfs.Host, path)
+	return w.Claims, err
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/journal"
+	"logtool/pkg/recover/internal/journal"
 )
 
 // plan lists a partition's changes: its edited logs, and the repairs of what the

@@ -3,11 +3,11 @@ package recover
 import (
 	"slices"
 
-	"logtool/pkg/internal/derive"
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/segfile"
+	"logtool/pkg/recover/internal/journal"
+	"logtool/pkg/segment/derive"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // indexBudget is how much of the rebuilt indexes waits in memory for the plan to

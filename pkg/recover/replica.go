@@ -7,10 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/logview"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/partition/logview"
+	"logtool/pkg/recover/internal/journal"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/evidence"
 )
 
 // replica is where another copy's batches come from. Replicas hold the same
@@ -27,7 +29,7 @@ func openReplica(j *job, r *Repair) (source *replica, err error) {
 		source = &replica{name: "the piped replica", stream: r.ReplicaStream}
 	case r.Replica != "":
 		source = &replica{name: r.Replica}
-		if source.target, err = layout.Resolve(r.Replica); err != nil {
+		if source.target, err = layout.Resolve(vfs.Host, r.Replica); err != nil {
 			return nil, err
 		}
 	default:
@@ -66,7 +68,7 @@ func (r *replica) counterpart(p *part, reader *replicaReader) (*logview.Log, err
 			p.replicaEpochs = epochs
 		}
 	}
-	return logview.Open(place, logview.Starts{})
+	return logview.Open(place, new(evidence.LogDir))
 }
 
 // fill copies the replica's batches into damaged ranges, and says why not where

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"logtool/pkg/internal/journal"
-	"logtool/pkg/internal/logview"
-	"logtool/pkg/internal/scan"
+	"logtool/pkg/partition/logview"
+	"logtool/pkg/recover/internal/journal"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/scan"
 )
 
 // replicaReader goes through a replica's intact batches.

@@ -7,12 +7,10 @@ import (
 	"strings"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/derive"
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/segfile"
-	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/journal"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/index"
 )
 
@@ -79,7 +77,7 @@ func (w *witnesses) load(from *segment) error {
 	p := w.part
 	w.snapshots = map[int64][]checkpoint.Producer{}
 	for _, s := range p.segments[slices.Index(p.segments, from):] {
-		aborts, err := segfile.ReadAborts(s.Sidecar(layout.TxnIndex))
+		aborts, err := readAborts(s.Sidecar(layout.TxnIndex))
 		if err != nil {
 			return err
 		}
@@ -89,7 +87,7 @@ func (w *witnesses) load(from *segment) error {
 	}
 	for _, offset := range p.listing.Snapshots {
 		if offset > from.Base {
-			data, err := vfs.ReadOptional(layout.Path(p.Dir, offset, layout.Snapshot))
+			data, err := readOptional(layout.Path(p.Dir, offset, layout.Snapshot))
 			if err != nil {
 				return err
 			}

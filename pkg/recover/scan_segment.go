@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"math"
 
-	"logtool/pkg/internal/derive"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/segfile"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/derive"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // maxRanges bounds the damaged ranges of one segment, each of which is kept and reported.

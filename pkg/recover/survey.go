@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/derive"
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/segfile"
-	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/journal"
+	"logtool/pkg/segment/derive"
+	"logtool/pkg/segment/evidence"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // survey reads the segments that have not been read as they stand. If run is
@@ -61,7 +61,7 @@ func (p *part) mustRead(s *segment) bool {
 }
 
 func (p *part) read(s *segment, state txnState, run *journal.Run) (err error) {
-	f := &segfile.File{Ref: s.Ref, Offsets: segfile.Table{Missing: true}, Times: segfile.Table{Missing: true}}
+	f := &segfile.File{Ref: s.Ref, Offsets: evidence.Table{Missing: true}, Times: evidence.Table{Missing: true}}
 	if !s.swapped() {
 		if f, err = segfile.Open(p.job.ctx, s.Ref); err != nil {
 			return err
@@ -121,7 +121,7 @@ func (p *part) readEnds(s *segment, f *segfile.File) (*scanned, error) {
 	if err != nil || ends.Damage != nil || !ends.Indexed || !ends.Sealed && p.mustBeSealed(s) {
 		return nil, err
 	}
-	aborts, err := segfile.ReadAborts(s.Sidecar(layout.TxnIndex))
+	aborts, err := readAborts(s.Sidecar(layout.TxnIndex))
 	if err != nil || !plausibleAborts(aborts, s.Base, ends.End) {
 		return nil, err
 	}
@@ -178,7 +178,7 @@ func (p *part) seed(s *segment, first bool) (txnState, error) {
 		state.doubt = !first
 		return state, nil
 	}
-	data, err := vfs.ReadOptional(s.Sidecar(layout.Snapshot))
+	data, err := readOptional(s.Sidecar(layout.Snapshot))
 	producers, parseErr := checkpoint.ParseSnapshot(data)
 	state.open, state.doubt = derive.InSnapshot(producers), parseErr != nil && !first
 	return state, err

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/journal"
 )
 
 // Trimming says which oldest segments Trim removes. Exactly one bound is set.
@@ -120,7 +120,7 @@ func (p *part) expired(t Trimming) (n int, err error) {
 		s := p.segments[n]
 		newest := s.scanned.maxTimestamp
 		if t.BeforeTime != nil && newest < 0 { // as a broker does for records without timestamps
-			info, err := vfs.At(s.Path).Stat(s.Path)
+			info, err := vfs.Host.Stat(s.Path)
 			if err != nil {
 				return 0, err
 			}

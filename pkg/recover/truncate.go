@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"logtool/pkg/internal/journal"
-	"logtool/pkg/internal/logview"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/segfile"
+	"logtool/pkg/partition/logview"
+	"logtool/pkg/recover/internal/journal"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/evidence"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // Truncation says where Truncate ends a log.
@@ -62,7 +63,7 @@ func narrowJob(ctx context.Context, path string, options Options) (*job, error) 
 
 // offsetAt is the first offset whose timestamp reaches the given one, or the log end.
 func (p *part) offsetAt(timestamp int64) (int64, error) {
-	log, err := logview.Open(p.Partition, logview.Starts{})
+	log, err := logview.Open(p.Partition, new(evidence.LogDir))
 	if err != nil {
 		return 0, err
 	}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"logtool/pkg/internal/journal"
+	"logtool/pkg/recover/internal/journal"
 )
 
 // Kept is what one run removed from one partition.

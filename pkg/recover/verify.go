@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"slices"
 
-	"logtool/pkg/internal/journal"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/source"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/journal"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // Report is the result of a check. The counts are of the intact batches read in
@@ -52,14 +55,15 @@ func VerifyStream(ctx context.Context, r io.Reader, name string, options Options
 	if err != nil {
 		return nil, err
 	}
-	s := &segment{Ref: segfile.Ref{Path: name, Base: scan.UnknownBase}, source: name}
+	s := &segment{Ref: segfile.Ref{Source: vfs.Host, Path: name, Base: scan.UnknownBase}, source: name}
 	p := &part{job: j, dir: j.logDir(""), segments: []*segment{s}, depth: j.Depth}
 	indexes, err1 := p.startIndexCheck(s, &segfile.File{})
 	txns, err2 := p.startTxnCheck(s, txnState{})
 	if err := errors.Join(err1, err2); err != nil {
 		return nil, err
 	}
-	scanner := scan.NewStream(r, scan.Options{Path: name, Base: s.Base, Deep: j.Depth == Deep, MaxBytes: j.MaxBatchBytes})
+	stream := source.NewStream(r, name)
+	scanner := scan.New(stream, math.MaxInt64, scan.Options{Stream: stream, Path: name, Base: s.Base, Deep: j.Depth == Deep, MaxBytes: j.MaxBatchBytes})
 	defer scanner.Close()
 	if s.scanned, err = follow(scanner, s, indexes, txns); err != nil {
 		return nil, err

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/journal"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/journal"
 )
 
 // writer takes a job from decisions to disk.

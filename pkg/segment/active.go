@@ -8,13 +8,14 @@ import (
 	"math"
 	"os"
 
-	"logtool/pkg/internal/derive"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/segfile"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/derive"
+	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/index"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // sparseTail is how much may follow the last entry of a sound index before that
@@ -53,7 +54,7 @@ func OpenActive(dir string, baseOffset int64, validate bool) (*Segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := vfs.At(path).OpenFile(path, os.O_RDWR)
+	log, err := vfs.Host.OpenFile(path, os.O_RDWR)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +75,7 @@ func (s *Segment) load(validate bool) error {
 	w.size, w.synced, w.inherited = f.Size, false, true
 	offsets, err1 := f.Offsets.Load()
 	times, err2 := f.Times.Load()
-	aborts, err3 := segfile.ReadAborts(s.TxnIndexPath())
+	aborts, err3 := evidence.Aborts(vfs.Host, s.TxnIndexPath())
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return err
 	}
@@ -102,11 +103,11 @@ func (s *Segment) load(validate bool) error {
 		err = s.reindex(w.indexes.Offsets)
 	}
 	if err == nil {
-		err = s.resumeAborts(aborts, markers)
+		err = s.resumeAborts(aborts.Claims, markers)
 	}
 	w.stored[layout.Index] = storedPart(f.Offsets.Clean(), offsets, w.indexes.Offsets.Data)
 	w.stored[layout.TimeIndex] = storedPart(f.Times.Clean(), times, w.indexes.Times.Data)
-	w.stored[layout.TxnIndex] = storedPart(true, aborts.Data, w.aborts.Data)
+	w.stored[layout.TxnIndex] = storedPart(true, aborts.Claims.Data, w.aborts.Data)
 	s.publish(false)
 	// New batches must never meet entries that were written for other ones.
 	if err == nil && w.torn == nil && min(w.stored[layout.Index], w.stored[layout.TimeIndex], w.stored[layout.TxnIndex]) < 0 {
@@ -181,7 +182,7 @@ func (s *Segment) checkTail(f *segfile.File, from segfile.Place, take takeFunc) 
 
 func (s *Segment) cutTail(f *segfile.File, it *scan.Item) error {
 	if it.Position == 0 {
-		listing, err := layout.List(s.dir)
+		listing, err := layout.List(vfs.Host, s.dir)
 		if err != nil {
 			return err
 		}
@@ -212,7 +213,7 @@ func (s *Segment) resumeAborts(onDisk index.Aborts, markers []int64) error {
 	if bytes.Equal(w.aborts.Data, onDisk.Data) && (len(markers) == 0 || markers[len(markers)-1] <= last) {
 		return nil
 	}
-	txns, aborts, err := segfile.ReplayTransactions(context.Background(), s.dir, s.base)
+	txns, aborts, err := segfile.ReplayTransactions(context.Background(), vfs.Host, s.dir, s.base)
 	for _, a := range aborts {
 		if a.LastOffset > last {
 			w.aborts.Append(a)

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"math"
 
-	"logtool/pkg/internal/derive"
-	"logtool/pkg/internal/segfile"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/index"
+	"logtool/pkg/segment/segfile"
 )
 
 const (
@@ -90,7 +90,7 @@ func (s *Segment) AppendRaw(batches []byte, indexIntervalBytes int64) (position 
 		return 0, fmt.Errorf("%s: %w", s.view.file.Path, err)
 	}
 	if transactional && w.txns == nil {
-		if w.txns, _, err = segfile.ReplayTransactions(context.Background(), s.dir, s.base); err != nil {
+		if w.txns, _, err = segfile.ReplayTransactions(context.Background(), vfs.Host, s.dir, s.base); err != nil {
 			return 0, err
 		}
 	}
@@ -142,11 +142,7 @@ func (w *writer) followTransactions(batches []byte) {
 	var h batch.Header
 	var d batch.Decoder
 	for ; h.Parse(batches) == nil; batches = batches[h.Size:] {
-		marker := batch.ControlType(-1)
-		if h.Attributes.Has(batch.Control) && d.Reset(batches) == nil && d.Next() {
-			marker = d.Record().ControlType()
-		}
-		if abort, ok := w.txns.Add(&h, marker); ok {
+		if abort, ok := w.txns.Add(&h, d.Marker(batches)); ok {
 			w.aborts.Append(abort)
 		}
 	}

@@ -5,10 +5,11 @@ import (
 	"errors"
 	"io/fs"
 
-	"logtool/pkg/internal/derive"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/segfile"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/segment/derive"
+	"logtool/pkg/segment/segfile"
 )
 
 // Create makes an empty, active segment in an existing directory. It fails if
@@ -17,7 +18,7 @@ func Create(dir string, baseOffset int64) (*Segment, error) {
 	if err := checkBase(baseOffset); err != nil {
 		return nil, err
 	}
-	listing, err := layout.List(dir)
+	listing, err := layout.List(vfs.Host, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +31,7 @@ func Create(dir string, baseOffset int64) (*Segment, error) {
 
 func create(dir string, base int64, attr vfs.Attr) (*Segment, error) {
 	path := layout.Path(dir, base, layout.Log)
-	if found, err := vfs.Exists(path); err != nil {
+	if found, err := source.Exists(vfs.Host, path); err != nil {
 		return nil, err
 	} else if found {
 		return nil, &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist}
@@ -63,13 +64,13 @@ func create(dir string, base int64, attr vfs.Attr) (*Segment, error) {
 // private was being created at a crash, and now takes those of its index.
 func attrOf(dir string, base int64) (vfs.Attr, error) {
 	path := layout.Path(dir, base, layout.Log)
-	info, err := vfs.At(path).Lstat(path)
+	info, err := vfs.Host.Lstat(path)
 	if err != nil || info.Size > 0 || info.Mode != 0o600 {
 		return vfs.Attr{Mode: info.Mode, UID: info.UID, GID: info.GID}, err
 	}
 	attr, err := vfs.Like(dir, layout.Name(base, layout.Index), layout.Name(base, layout.Log))
 	if err == nil {
-		err = vfs.At(path).SetAttr(path, attr)
+		err = vfs.Host.SetAttr(path, attr)
 	}
 	return attr, err
 }
@@ -77,7 +78,7 @@ func attrOf(dir string, base int64) (vfs.Attr, error) {
 func newWritable(dir string, base int64, log vfs.File, attr vfs.Attr) *Segment {
 	s := &Segment{dir: dir, base: base}
 	s.w = &writer{log: log, attr: attr, end: base, indexes: derive.NewIndexes(base), stored: map[string]int{}, synced: true}
-	s.view.file = segfile.File{Ref: segfile.Ref{Path: s.path(layout.Log), Base: base}, Log: log}
+	s.view.file = segfile.File{Ref: segfile.Ref{Source: vfs.Host, Path: s.path(layout.Log), Base: base}, Log: log}
 	s.publish(false)
 	return s
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
 )
 
@@ -41,7 +42,7 @@ func (s *Segment) syncInherited() error {
 		if s.w.stored[suffix] < 0 {
 			continue
 		}
-		if err := vfs.SyncFile(s.path(suffix)); err != nil && !vfs.Missing(err) {
+		if err := vfs.SyncFile(s.path(suffix)); err != nil && !source.Missing(err) {
 			return err
 		}
 	}
@@ -64,7 +65,7 @@ func (s *Segment) store(suffix string, data []byte) error {
 		}
 		return vfs.Replace(path, filepath.Join(state, "new-index"), bytes.NewReader(data), s.w.attr)
 	}
-	f, err := vfs.At(path).OpenFile(path, os.O_RDWR)
+	f, err := vfs.Host.OpenFile(path, os.O_RDWR)
 	if err != nil {
 		return err
 	}

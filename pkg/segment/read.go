@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 
-	"logtool/pkg/internal/scan"
-	"logtool/pkg/internal/segfile"
-	"logtool/pkg/internal/vfs"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/index"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // reading gives a consistent file to read.
@@ -20,8 +21,8 @@ func (s *Segment) reading() (*segfile.File, view, error) {
 		return nil, v, fmt.Errorf("%s: %w", v.file.Path, ErrClosed)
 	}
 	if s.w != nil {
-		v.file.Offsets = segfile.TableOf(v.offsets, index.OffsetEntrySize)
-		v.file.Times = segfile.TableOf(v.times, index.TimeEntrySize)
+		v.file.Offsets = evidence.TableOf(v.offsets, index.OffsetEntrySize)
+		v.file.Times = evidence.TableOf(v.times, index.TimeEntrySize)
 	}
 	return &v.file, v, nil
 }
@@ -122,14 +123,14 @@ func (s *Segment) ReadRaw(fetchOffset, limitOffset, maxBytes int64) (_ Raw, err 
 			start, raw.FirstOffset = frames.Position, h.BaseOffset
 		}
 		length, raw.LastOffset = length+h.Size, h.LastOffset
-		if length >= min(maxBytes, vfs.MaxSmallFile/2) {
+		if length >= min(maxBytes, source.MaxSmallFile/2) {
 			break
 		}
 	}
 	if length == 0 || frames.ReadErr() != nil {
 		return raw, frames.Err()
 	}
-	raw.Data, err = vfs.ReadRange(f.Log, f.Path, start, length)
+	raw.Data, err = source.ReadRange(f.Log, f.Path, start, length)
 	return raw, err
 }
 

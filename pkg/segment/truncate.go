@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"math"
 
-	"logtool/pkg/internal/derive"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/scan"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/index"
+	"logtool/pkg/segment/scan"
 )
 
 // TruncateToRelative removes every batch that holds an offset of BaseOffset +

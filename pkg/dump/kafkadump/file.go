@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/segment/batch"
 )
@@ -75,7 +76,7 @@ func (d *dumper) baseOffset() (base int64, stem string, err error) {
 
 // A file is open for reading.
 type file struct {
-	vfs.File
+	source.File
 	path string
 	size int64
 }
@@ -84,9 +85,9 @@ type file struct {
 func (f *file) release() { _ = f.Close() }
 
 func open(path string) (*file, error) {
-	f, size, err := vfs.Open(path)
+	f, size, err := vfs.Host.Open(path)
 	if err != nil {
-		if info, statErr := vfs.At(path).Stat(path); statErr == nil && !info.Mode.IsRegular() && !info.Mode.IsDir() {
+		if info, statErr := vfs.Host.Stat(path); statErr == nil && !info.Mode.IsRegular() && !info.Mode.IsDir() {
 			return nil, gaveUp(err)
 		}
 		return nil, err
@@ -108,8 +109,8 @@ func readFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.release()
-	data, err := vfs.ReadRange(f, path, 0, f.size)
-	if err != nil && f.size > vfs.MaxSmallFile {
+	data, err := source.ReadRange(f, path, 0, f.size)
+	if err != nil && f.size > source.MaxSmallFile {
 		return nil, gaveUp(err)
 	}
 	return data, err
@@ -120,7 +121,7 @@ func (f *file) read(h *header) ([]byte, error) {
 	if h.Size > batch.DefaultMaxBytes {
 		return nil, errorAt(f.path, h.position, fmt.Errorf("a batch of %d bytes is %w of %d", h.Size, batch.ErrTooLarge, batch.DefaultMaxBytes))
 	}
-	return vfs.ReadRange(f, f.path, h.position, h.Size)
+	return source.ReadRange(f, f.path, h.position, h.Size)
 }
 
 // errorAt places the cause on which a dump ends.

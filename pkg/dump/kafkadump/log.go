@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"logtool/pkg/internal/scan"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/scan"
 )
 
 func (d *dumper) segment(ctx context.Context) error {

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/vfs"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/segment/index"
 )
 
@@ -15,7 +15,7 @@ func (d *dumper) transactionIndex(ctx context.Context) error {
 		return err
 	}
 	data, err := readFile(d.path)
-	if err != nil && !vfs.Missing(err) { // a segment with no aborts has no such file
+	if err != nil && !source.Missing(err) { // a segment with no aborts has no such file
 		return err
 	}
 	aborts := index.Aborts{Data: data}

@@ -15,7 +15,6 @@ import (
 
 	"logtool/cmd"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/vfs"
 	"logtool/pkg/internal/vfs/memfs"
 )
 
@@ -35,7 +34,7 @@ func abs(path string) string { return filepath.Join(root, filepath.FromSlash(pat
 
 // on does work with disk mounted.
 func on(disk *memfs.FS, work func()) {
-	defer vfs.Mount(root, disk)()
+	defer disk.Mount()()
 	work()
 }
 

@@ -36,7 +36,7 @@ func KindOf(name string) Kind {
 		return TopicIDFile
 	case slices.Contains(checkpoint.OffsetFiles, name):
 		return OffsetCheckpointFile
-	case name == MetaProperties || name == Marker || name == "quorum-state":
+	case name == MetaProperties || name == Marker || name == QuorumState:
 		return PlainFile
 	}
 	return map[string]Kind{Index: OffsetIndexFile, TimeIndex: TimeIndexFile, TxnIndex: TxnIndexFile, Snapshot: SnapshotFile}[filepath.Ext(name)]

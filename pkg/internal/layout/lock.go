@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
 )
 
@@ -41,7 +42,7 @@ func (l *Lock) LogDir(dir string) error {
 		return l.take(dir, path)
 	case errors.Is(err, syscall.ENOSPC):
 		// No broker has the file, and none can make it. Freeing space must still work.
-		if found, _ := vfs.Exists(path); !found {
+		if found, _ := source.Exists(vfs.Host, path); !found {
 			return nil
 		}
 	}
@@ -57,7 +58,7 @@ func (l *Lock) Partition(dir string) error {
 }
 
 func (l *Lock) take(dir, path string) error {
-	held, err := vfs.At(path).Lock(path)
+	held, err := vfs.Host.Lock(path)
 	if errors.Is(err, vfs.ErrLocked) {
 		return fmt.Errorf("%s: the %w by a broker or another logtool; stop that first", dir, vfs.ErrLocked)
 	}
@@ -81,8 +82,8 @@ func (l *Lock) Release() (err error) {
 
 // Live reports whether a broker or a logtool is writing to the partition now.
 func (p Partition) Live() bool {
-	return p.LogDir != "" && LogDirLive(p.LogDir) || vfs.At(p.Dir).Locked(p.Dir)
+	return p.LogDir != "" && LogDirLive(p.Source, p.LogDir) || p.Source.Locked(p.Dir)
 }
 
 // LogDirLive reports whether a broker or a logtool holds a log directory.
-func LogDirLive(dir string) bool { return vfs.At(dir).Locked(filepath.Join(dir, LockFile)) }
+func LogDirLive(t source.Tree, dir string) bool { return t.Locked(filepath.Join(dir, LockFile)) }

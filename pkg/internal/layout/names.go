@@ -1,15 +1,16 @@
-// Package layout knows where things are in Kafka's directories: the names of
-// files, what a path stands for, and who holds it.
+// Package layout takes the inventory: what lies in Kafka's directories by its
+// name, what a path stands for, and who holds it.
 package layout
 
 import (
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"logtool/pkg/internal/vfs"
+	"logtool/pkg/internal/source"
 )
 
 // Suffixes of the files that are named by an offset.
@@ -34,8 +35,11 @@ const (
 	Marker         = ".kafka_cleanshutdown"
 	LockFile       = ".lock"
 	MetaProperties = "meta.properties"
+	QuorumState    = "quorum-state"
 	MetadataTopic  = "__cluster_metadata"
 	StateDir       = ".logtool" // a broker ignores directories inside a partition
+	PendingDir     = "pending"  // in StateDir: a repair in progress
+	JournalFile    = "journal"  // in PendingDir; its presence commits the repair
 	SyncedFile     = "synced"   // in StateDir: how far an open writer has synced
 )
 
@@ -76,27 +80,28 @@ func IsKRaftSnapshot(name string) bool {
 
 // Listing is a partition directory at one moment.
 type Listing struct {
+	Source    source.Tree
 	Dir       string
-	Entries   []vfs.Entry // by name
-	Segments  []int64     // base offsets, rising
-	Snapshots []int64     // of producer snapshots, rising
+	Entries   []source.Entry // by name
+	Segments  []int64        // base offsets, rising
+	Snapshots []int64        // of producer snapshots, rising
 }
 
 // List reads a partition directory. It refuses one in which something other
 // than a regular file has the name of a segment's.
-func List(dir string) (*Listing, error) {
-	entries, err := vfs.At(dir).ReadDir(dir)
+func List(t source.Tree, dir string) (*Listing, error) {
+	entries, err := t.ReadDir(dir)
 	if err != nil {
 		return nil, err
 	}
-	l := &Listing{Dir: dir, Entries: entries}
+	l := &Listing{Source: t, Dir: dir, Entries: entries}
 	for _, e := range entries {
 		offset, suffix, ok := Parse(e.Name)
 		if !ok || suffix != Log && suffix != Snapshot && suffix != Log+Swap && !slices.Contains(Indexes, suffix) {
 			continue
 		}
 		if !e.Type.IsRegular() {
-			return nil, vfs.NotRegular(filepath.Join(dir, e.Name), e.Type)
+			return nil, source.NotRegular(filepath.Join(dir, e.Name), e.Type)
 		}
 		switch suffix {
 		case Log:
@@ -110,13 +115,22 @@ func List(dir string) (*Listing, error) {
 
 // Has reports whether the directory holds that name.
 func (l *Listing) Has(name string) bool {
-	_, ok := slices.BinarySearchFunc(l.Entries, name, func(e vfs.Entry, name string) int { return strings.Compare(e.Name, name) })
+	_, ok := slices.BinarySearchFunc(l.Entries, name, func(e source.Entry, name string) int { return strings.Compare(e.Name, name) })
 	return ok
 }
 
 // HasSuffix reports whether any file's name ends in one of the suffixes.
 func (l *Listing) HasSuffix(suffixes ...string) bool {
-	return slices.ContainsFunc(l.Entries, func(e vfs.Entry) bool {
+	return slices.ContainsFunc(l.Entries, func(e source.Entry) bool {
 		return e.Type&fs.ModeDir == 0 && slices.ContainsFunc(suffixes, func(s string) bool { return strings.HasSuffix(e.Name, s) })
 	})
+}
+
+// RefuseSwap fails if a compaction is unfinished: the segments are then not yet
+// the log that a broker will make of them.
+func (l *Listing) RefuseSwap() error {
+	if l.HasSuffix(Log + Swap) {
+		return fmt.Errorf("%s: a broker stopped while it swapped a segment; run logtool recover first", l.Dir)
+	}
+	return nil
 }

@@ -10,13 +10,14 @@ import (
 	"strings"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/vfs"
+	"logtool/pkg/internal/source"
 )
 
 // Partition is a directory of segments.
 type Partition struct {
 	// Partition has no topic if the directory is not named TOPIC-N.
 	checkpoint.Partition
+	Source source.Tree
 	Dir    string
 	LogDir string // the broker's log directory that holds it, if any
 	File   string // the one file of Dir that was asked for, if any
@@ -28,6 +29,7 @@ type Target struct {
 	LogDir     string // Path itself or the log directory around it, if any
 	Whole      bool   // Path holds partitions
 	Partitions []Partition
+	Aside      []string // directories that a broker has set aside
 	Foreign    []string // directories in it that are no partition's
 }
 
@@ -47,9 +49,9 @@ func parsePartition(name string) (checkpoint.Partition, bool) {
 }
 
 // IsLogDir reports whether dir holds one of the files that mark a log directory.
-func IsLogDir(dir string) (bool, error) {
+func IsLogDir(tree source.Tree, dir string) (bool, error) {
 	for _, name := range append([]string{MetaProperties}, checkpoint.OffsetFiles...) {
-		if found, err := vfs.Exists(filepath.Join(dir, name)); found || err != nil {
+		if found, err := source.Exists(tree, filepath.Join(dir, name)); found || err != nil {
 			return found, err
 		}
 	}
@@ -57,20 +59,16 @@ func IsLogDir(dir string) (bool, error) {
 }
 
 // PartitionAt describes dir, which need not exist yet, as a partition.
-func PartitionAt(dir string) (Partition, error) {
-	p := Partition{Dir: filepath.Clean(dir)}
+func PartitionAt(tree source.Tree, dir string) (Partition, error) {
+	p := Partition{Source: tree, Dir: filepath.Clean(dir)}
 	// A link to a partition must lead to the lock of the broker that has it.
-	real, _ := filepath.Abs(dir)
-	if resolved, err := filepath.EvalSymlinks(real); err == nil {
-		real = resolved
-	}
-	for _, place := range []string{p.Dir, real} {
+	for _, place := range []string{p.Dir, tree.Real(dir)} {
 		name, parent := filepath.Base(place), filepath.Dir(place)
 		if name == "." || name == ".." {
 			continue
 		}
 		id, named := parsePartition(name)
-		inside, err := IsLogDir(parent)
+		inside, err := IsLogDir(tree, parent)
 		if err != nil {
 			return p, err
 		}
@@ -86,29 +84,29 @@ func PartitionAt(dir string) (Partition, error) {
 }
 
 // Resolve tells whether path is a file, a partition or a log directory.
-func Resolve(path string) (*Target, error) {
-	info, err := vfs.At(path).Stat(path)
+func Resolve(tree source.Tree, path string) (*Target, error) {
+	info, err := tree.Stat(path)
 	if err != nil {
 		return nil, err
 	}
 	path = filepath.Clean(path)
 	if !info.Mode.IsDir() {
-		return resolveFile(path, info)
+		return resolveFile(tree, path, info)
 	}
 	t := &Target{Path: path}
-	isLogDir, err := IsLogDir(path)
+	isLogDir, err := IsLogDir(tree, path)
 	if err != nil {
 		return nil, err
 	}
-	p, err := PartitionAt(path)
+	p, err := PartitionAt(tree, path)
 	if err != nil {
 		return nil, err
 	}
 	// Listing thousands of segments is spared where a sign is at hand.
-	isPartition, err := vfs.Exists(filepath.Join(path, checkpoint.EpochFile))
-	var entries []vfs.Entry
+	isPartition, err := source.Exists(tree, filepath.Join(path, checkpoint.EpochFile))
+	var entries []source.Entry
 	if isPartition = !isLogDir && (isPartition || p.Topic != "" && p.LogDir != ""); err == nil && !isPartition {
-		entries, err = vfs.At(path).ReadDir(path)
+		entries, err = tree.ReadDir(path)
 	}
 	if err != nil {
 		return nil, err
@@ -120,7 +118,7 @@ func Resolve(path string) (*Target, error) {
 	if t.Whole = true; isLogDir {
 		t.LogDir = path
 	}
-	t.addPartitions(entries)
+	t.addPartitions(tree, entries)
 	if !isLogDir && len(t.Partitions) == 0 {
 		return nil, fmt.Errorf("%s: is neither a Kafka partition nor a log directory: it holds no segment, %s or offset checkpoint", path, MetaProperties)
 	}
@@ -130,25 +128,25 @@ func Resolve(path string) (*Target, error) {
 	return t, nil
 }
 
-func resolveFile(path string, info vfs.Info) (*Target, error) {
+func resolveFile(tree source.Tree, path string, info source.Info) (*Target, error) {
 	if !info.Mode.IsRegular() {
-		return nil, vfs.NotRegular(path, info.Mode)
+		return nil, source.NotRegular(path, info.Mode)
 	}
-	p, err := PartitionAt(filepath.Dir(path))
+	p, err := PartitionAt(tree, filepath.Dir(path))
 	p.File = filepath.Base(path)
 	return &Target{Path: path, LogDir: p.LogDir, Partitions: []Partition{p}}, err
 }
 
-func isPartitionFile(e vfs.Entry) bool {
+func isPartitionFile(e source.Entry) bool {
 	_, _, numbered := Parse(e.Name)
 	return numbered || e.Name == checkpoint.EpochFile || e.Name == checkpoint.TopicIDFile || e.Name == StateDir || strings.HasSuffix(e.Name, Log)
 }
 
-func (t *Target) addPartitions(entries []vfs.Entry) {
+func (t *Target) addPartitions(tree source.Tree, entries []source.Entry) {
 	for _, e := range entries {
 		dir := filepath.Join(t.Path, e.Name)
 		if e.Type&fs.ModeSymlink != 0 {
-			if info, err := vfs.At(dir).Stat(dir); err == nil {
+			if info, err := tree.Stat(dir); err == nil {
 				e.Type = info.Mode
 			}
 		}
@@ -156,8 +154,10 @@ func (t *Target) addPartitions(entries []vfs.Entry) {
 		switch {
 		case !e.Type.IsDir():
 		case named:
-			t.Partitions = append(t.Partitions, Partition{Partition: id, Dir: dir, LogDir: t.LogDir})
-		case !setAsideName.MatchString(e.Name) && e.Name != "remote-log-index-cache":
+			t.Partitions = append(t.Partitions, Partition{Partition: id, Source: tree, Dir: dir, LogDir: t.LogDir})
+		case setAsideName.MatchString(e.Name):
+			t.Aside = append(t.Aside, dir)
+		case e.Name != "remote-log-index-cache":
 			t.Foreign = append(t.Foreign, dir)
 		}
 	}
@@ -171,35 +171,3 @@ func (t *Target) addPartitions(entries []vfs.Entry) {
 
 // Internal reports whether the partition belongs to one of Kafka's own topics.
 func (p Partition) Internal() bool { return strings.HasPrefix(p.Topic, "__") }
-
-// Neighbours gives the owner and mode for a new file in the listed partition.
-func (l *Listing) Neighbours() (vfs.Attr, error) {
-	var names []string
-	if n := len(l.Segments); n > 0 {
-		names = append(names, Name(l.Segments[n-1], Log))
-	}
-	return vfs.Like(l.Dir, append(names, checkpoint.EpochFile, checkpoint.TopicIDFile)...)
-}
-
-// MakeStateDir makes a directory under a partition's StateDir, or that itself.
-func MakeStateDir(dir string, sub ...string) (string, error) {
-	for _, name := range append([]string{StateDir}, sub...) {
-		dir = filepath.Join(dir, name)
-		if err := RefuseLink(dir); err != nil {
-			return "", err
-		}
-	}
-	return dir, vfs.MkdirAll(dir)
-}
-
-// RefuseLink fails if path is a symbolic link, through which nothing is written.
-func RefuseLink(path string) error {
-	info, err := vfs.At(path).Lstat(path)
-	if err == nil && info.Mode&fs.ModeSymlink != 0 {
-		return fmt.Errorf("%s: is a symbolic link, and logtool writes through none inside a partition", path)
-	}
-	if vfs.Missing(err) {
-		return nil
-	}
-	return err
-}

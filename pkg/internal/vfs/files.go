@@ -9,97 +9,18 @@ import (
 	"path/filepath"
 	"runtime"
 	"syscall"
+
+	"logtool/pkg/internal/source"
 )
-
-// MaxSmallFile bounds the files that are read whole: indexes and checkpoints.
-const MaxSmallFile = 256 << 20
-
-// Open opens a regular file for reading and gives its size.
-func Open(path string) (File, int64, error) {
-	f, err := At(path).OpenFile(path, os.O_RDONLY)
-	if err != nil {
-		return nil, 0, err
-	}
-	if opened, ok := f.(osFile); ok {
-		return f, opened.size, nil
-	}
-	info, err := f.Stat()
-	if err != nil {
-		return nil, 0, errors.Join(err, f.Close())
-	}
-	return f, info.Size, nil
-}
-
-// ReadFile reads a whole file of at most MaxSmallFile bytes.
-func ReadFile(path string) ([]byte, error) {
-	f, size, err := Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return ReadRange(f, path, 0, size)
-}
-
-// ReadOptional is ReadFile for a file whose absence is as good as its being empty.
-func ReadOptional(path string) ([]byte, error) {
-	data, err := ReadFile(path)
-	if Missing(err) {
-		return nil, nil
-	}
-	return data, err
-}
-
-// ReadRange reads up to length bytes; fewer if the file has shrunk.
-func ReadRange(f io.ReaderAt, path string, position, length int64) ([]byte, error) {
-	if length > MaxSmallFile {
-		return nil, fmt.Errorf("%s: %d bytes is past the limit of %d for a file of this kind", path, length, MaxSmallFile)
-	}
-	data := make([]byte, length)
-	n, err := f.ReadAt(data, position)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	return data[:n], nil
-}
-
-// ReadEnd fills buf with the last bytes of a file, and gives the file's size. It
-// is false on any failure, for a caller that has a slower way which says why.
-func ReadEnd(path string, buf []byte) (size int64, ok bool) {
-	if direct, is := At(path).(interface {
-		readEnd(string, []byte) (int64, bool)
-	}); is {
-		return direct.readEnd(path, buf)
-	}
-	f, size, err := Open(path)
-	if err != nil {
-		return 0, false
-	}
-	defer f.Close()
-	n, _ := f.ReadAt(buf, max(size-int64(len(buf)), 0))
-	return size, n == len(buf)
-}
-
-// Missing reports whether err says that a file does not exist.
-func Missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
-
-// Exists reports whether path names anything.
-func Exists(path string) (bool, error) {
-	_, err := At(path).Lstat(path)
-	if Missing(err) {
-		return false, nil
-	}
-	return err == nil, err
-}
 
 // Create makes a new, empty file with the given owner and mode.
 func Create(path string, attr Attr) (File, error) {
-	fsys := At(path)
-	f, err := fsys.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL)
+	f, err := Host.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL)
 	if err != nil {
 		return nil, err
 	}
-	if err := fsys.SetAttr(path, attr); err != nil {
-		return nil, errors.Join(err, f.Close(), fsys.Remove(path))
+	if err := Host.SetAttr(path, attr); err != nil {
+		return nil, errors.Join(err, f.Close(), Host.Remove(path))
 	}
 	return f, nil
 }
@@ -122,7 +43,7 @@ func WriteFile(path string, r io.Reader, attr Attr) error {
 func Finish(f File, path string, attr Attr) error {
 	var err error
 	if !attr.ModTime.IsZero() {
-		err = At(path).SetAttr(path, attr)
+		err = Host.SetAttr(path, attr)
 	}
 	return errors.Join(err, f.Sync(), f.Close())
 }
@@ -142,7 +63,7 @@ func Replace(path, temp string, r io.Reader, attr Attr) error {
 // Move renames a file. A partition may be a link to another disk than its log
 // directory's; the file is then copied beside its destination first.
 func Move(from, to string) error {
-	err := At(to).Rename(from, to)
+	err := Host.Rename(from, to)
 	if !errors.Is(err, syscall.EXDEV) {
 		return err
 	}
@@ -150,7 +71,7 @@ func Move(from, to string) error {
 	if err := Copy(from, temp); err != nil {
 		return errors.Join(err, Remove(temp))
 	}
-	if err := At(to).Rename(temp, to); err != nil {
+	if err := Host.Rename(temp, to); err != nil {
 		return err
 	}
 	if err := SyncDir(filepath.Dir(to)); err != nil { // or a power cut could take both
@@ -161,7 +82,7 @@ func Move(from, to string) error {
 
 // Copy makes a synced copy with the same owner, mode and modification time.
 func Copy(from, to string) error {
-	f, size, err := Open(from)
+	f, size, err := Host.Open(from)
 	if err != nil {
 		return err
 	}
@@ -175,7 +96,7 @@ func Copy(from, to string) error {
 
 // Cut shortens a file, durably.
 func Cut(path string, size int64) error {
-	f, err := At(path).OpenFile(path, os.O_RDWR)
+	f, err := Host.OpenFile(path, os.O_RDWR)
 	if err != nil {
 		return err
 	}
@@ -191,7 +112,7 @@ func SyncFile(path string) error {
 	if runtime.GOOS == "windows" { // which flushes only what is open for writing
 		flag = os.O_RDWR
 	}
-	f, err := At(path).OpenFile(path, flag)
+	f, err := Host.OpenFile(path, flag)
 	if err != nil {
 		return err
 	}
@@ -199,11 +120,11 @@ func SyncFile(path string) error {
 }
 
 // SyncDir makes a directory's entries durable.
-func SyncDir(dir string) error { return At(dir).SyncDir(dir) }
+func SyncDir(dir string) error { return Host.SyncDir(dir) }
 
 // Remove removes a file if it is there.
 func Remove(path string) error {
-	if err := At(path).Remove(path); !Missing(err) {
+	if err := Host.Remove(path); !source.Missing(err) {
 		return err
 	}
 	return nil
@@ -211,8 +132,8 @@ func Remove(path string) error {
 
 // RemoveDir removes a directory of files if it is there.
 func RemoveDir(dir string) error {
-	entries, err := At(dir).ReadDir(dir)
-	if Missing(err) {
+	entries, err := Host.ReadDir(dir)
+	if source.Missing(err) {
 		return nil
 	}
 	for _, e := range entries {
@@ -227,33 +148,32 @@ func RemoveDir(dir string) error {
 // MkdirAll durably makes dir and its parents, each owned like the directory
 // that holds it.
 func MkdirAll(dir string) error {
-	fsys := At(dir)
-	info, err := fsys.Stat(dir)
+	info, err := Host.Stat(dir)
 	if err == nil && !info.Mode.IsDir() {
 		return fmt.Errorf("%s: is not a directory", dir)
 	}
 	parent := filepath.Dir(filepath.Clean(dir))
 	if err == nil { // whoever made it may have died before the sync
 		return syncIfAllowed(parent)
-	} else if !Missing(err) || parent == dir {
+	} else if !source.Missing(err) || parent == dir {
 		return err
 	}
 	if err := MkdirAll(parent); err != nil {
 		return err
 	}
-	like, err := fsys.Stat(parent)
+	like, err := Host.Stat(parent)
 	if err != nil {
 		return err
 	}
-	if err := fsys.Mkdir(dir); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := Host.Mkdir(dir); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	if like.Mode&fs.ModeSticky == 0 { // a shared place such as /tmp is no example
-		if err := fsys.SetAttr(dir, Attr{Mode: like.Mode, UID: like.UID, GID: like.GID}); err != nil {
+		if err := Host.SetAttr(dir, Attr{Mode: like.Mode, UID: like.UID, GID: like.GID}); err != nil {
 			return err
 		}
 	}
-	return fsys.SyncDir(parent)
+	return Host.SyncDir(parent)
 }
 
 // syncIfAllowed syncs a directory that may lie outside what the process can change.
@@ -269,13 +189,13 @@ func syncIfAllowed(dir string) error {
 // the neighbours that exists, or else ones that follow the directory's.
 func Like(dir string, neighbours ...string) (Attr, error) {
 	for _, name := range neighbours {
-		info, err := At(dir).Lstat(filepath.Join(dir, name))
+		info, err := Host.Lstat(filepath.Join(dir, name))
 		if err == nil && info.Mode.IsRegular() {
 			return Attr{Mode: info.Mode, UID: info.UID, GID: info.GID}, nil
-		} else if err != nil && !Missing(err) {
+		} else if err != nil && !source.Missing(err) {
 			return Attr{}, err
 		}
 	}
-	info, err := At(dir).Stat(dir)
+	info, err := Host.Stat(dir)
 	return Attr{Mode: info.Mode & 0o664, UID: info.UID, GID: info.GID}, err
 }

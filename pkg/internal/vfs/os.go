@@ -2,14 +2,12 @@ package vfs
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-)
 
-// OS is the operating system's file system.
-var OS FS = osFS{}
+	"logtool/pkg/internal/source"
+)
 
 type osFS struct{}
 
@@ -19,7 +17,7 @@ type osFile struct {
 }
 
 func (o osFS) OpenFile(path string, flag int) (File, error) {
-	var dir Info
+	var dir source.Info
 	if flag&os.O_CREATE != 0 {
 		dir, _ = o.Stat(filepath.Dir(path)) // the open reports any failure
 	}
@@ -30,13 +28,13 @@ func (o osFS) OpenFile(path string, flag int) (File, error) {
 	})
 	if err != nil {
 		if info, statErr := os.Lstat(path); statErr == nil && !info.Mode().IsRegular() && !errors.Is(err, fs.ErrExist) {
-			return nil, NotRegular(path, info.Mode())
+			return nil, source.NotRegular(path, info.Mode())
 		}
 		return nil, err
 	}
 	info, err := f.Stat()
 	if err == nil && !info.Mode().IsRegular() {
-		err = NotRegular(path, info.Mode())
+		err = source.NotRegular(path, info.Mode())
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close())
@@ -44,28 +42,26 @@ func (o osFS) OpenFile(path string, flag int) (File, error) {
 	return osFile{f, info.Size()}, nil
 }
 
-// NotRegular is the refusal of something that stands in a file's place.
-func NotRegular(path string, mode fs.FileMode) error {
-	kind := "a special file"
-	switch {
-	case mode.IsDir():
-		kind = "a directory"
-	case mode&fs.ModeSymlink != 0:
-		kind = "a symbolic link"
-	case mode&fs.ModeNamedPipe != 0:
-		kind = "a FIFO"
-	case mode&fs.ModeDevice != 0:
-		kind = "a device"
-	}
-	return fmt.Errorf("%s: is %s, not a regular file", path, kind)
+func (o osFS) Open(path string) (source.File, int64, error) {
+	f, err := o.OpenFile(path, os.O_RDONLY)
+	opened, _ := f.(osFile)
+	return f, opened.size, err
 }
 
-func (f osFile) Stat() (Info, error)         { return describe(f.File.Stat()) }
-func (osFS) Stat(path string) (Info, error)  { return describe(os.Stat(path)) }
-func (osFS) Lstat(path string) (Info, error) { return describe(os.Lstat(path)) }
-func (osFS) Rename(from, to string) error    { return os.Rename(from, to) }
-func (osFS) Link(from, to string) error      { return os.Link(from, to) }
-func (osFS) Remove(path string) error        { return os.Remove(path) }
+func (osFS) Real(path string) string {
+	path, _ = filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+func (f osFile) Stat() (source.Info, error)         { return describe(f.File.Stat()) }
+func (osFS) Stat(path string) (source.Info, error)  { return describe(os.Stat(path)) }
+func (osFS) Lstat(path string) (source.Info, error) { return describe(os.Lstat(path)) }
+func (osFS) Rename(from, to string) error           { return os.Rename(from, to) }
+func (osFS) Link(from, to string) error             { return os.Link(from, to) }
+func (osFS) Remove(path string) error               { return os.Remove(path) }
 
 func (o osFS) Mkdir(path string) error {
 	dir, err := o.Stat(filepath.Dir(filepath.Clean(path)))
@@ -75,20 +71,20 @@ func (o osFS) Mkdir(path string) error {
 	return asOwner(dir, func() error { return os.Mkdir(path, dir.Mode.Perm()) })
 }
 
-func describe(fi fs.FileInfo, err error) (Info, error) {
+func describe(fi fs.FileInfo, err error) (source.Info, error) {
 	if err != nil {
-		return Info{}, err
+		return source.Info{}, err
 	}
-	info := Info{Attr: Attr{Mode: fi.Mode(), ModTime: fi.ModTime()}, Size: fi.Size()}
+	info := source.Info{Attr: Attr{Mode: fi.Mode(), ModTime: fi.ModTime()}, Size: fi.Size()}
 	info.UID, info.GID, info.Device = identity(fi)
 	return info, nil
 }
 
-func (osFS) ReadDir(path string) ([]Entry, error) {
+func (osFS) ReadDir(path string) ([]source.Entry, error) {
 	list, err := os.ReadDir(path)
-	entries := make([]Entry, len(list))
+	entries := make([]source.Entry, len(list))
 	for i, e := range list {
-		entries[i] = Entry{e.Name(), e.Type()}
+		entries[i] = source.Entry{Name: e.Name(), Type: e.Type()}
 	}
 	return entries, err
 }

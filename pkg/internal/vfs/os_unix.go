@@ -31,8 +31,8 @@ func setOwner(path string, attr Attr) error {
 	return os.Lchown(path, -1, attr.GID)
 }
 
-// readEnd does without an os.File, which costs half as much again.
-func (osFS) readEnd(path string, buf []byte) (int64, bool) {
+// ReadEnd does without an os.File, which costs half as much again.
+func (osFS) ReadEnd(path string, buf []byte) (int64, bool) {
 	fd, err := unix.Open(path, openFlags(path, os.O_RDONLY)|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return 0, false

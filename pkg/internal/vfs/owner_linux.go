@@ -5,13 +5,15 @@ import (
 	"os"
 	"runtime"
 
+	"logtool/pkg/internal/source"
+
 	"golang.org/x/sys/unix"
 )
 
 // asOwner has root create something as the owner of the directory that will hold
 // it. Given away only afterwards, it would stay root's if the process died in
 // between, and a broker does not start with a file that it cannot open.
-func asOwner(dir Info, create func() error) error {
+func asOwner(dir source.Info, create func() error) error {
 	if dir.UID == 0 || os.Geteuid() != 0 || dir.Mode&fs.ModeSticky != 0 {
 		return create()
 	}

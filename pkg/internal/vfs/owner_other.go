@@ -2,5 +2,7 @@
 
 package vfs
 
+import "logtool/pkg/internal/source"
+
 // asOwner cannot choose an owner here; SetAttr gives one afterwards.
-func asOwner(_ Info, create func() error) error { return create() }
+func asOwner(_ source.Info, create func() error) error { return create() }

@@ -242,3 +242,13 @@ func (d *Decoder) Decode(data []byte) (Batch, error) {
 	}
 	return b, d.err
 }
+
+// Marker is the type of a control batch's first record; −1 for any other batch,
+// and for one that does not decode.
+func (d *Decoder) Marker(data []byte) ControlType {
+	var h Header
+	if h.Parse(data) != nil || !h.Attributes.Has(Control) || d.Reset(data) != nil || !d.Next() {
+		return -1
+	}
+	return d.Record().ControlType()
+}

@@ -4,19 +4,21 @@ import (
 	"cmp"
 	"hash/crc32"
 	"io"
+	"path/filepath"
 	"slices"
 	"syscall"
 
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
 )
 
-func (m *FS) info(id int) vfs.Info {
+func (m *FS) info(id int) source.Info {
 	n := m.inodes[id]
-	return vfs.Info{Attr: n.attr, Size: int64(len(n.data)), Device: uint64(crc32.ChecksumIEEE([]byte(n.device)))}
+	return source.Info{Attr: n.attr, Size: int64(len(n.data)), Device: uint64(crc32.ChecksumIEEE([]byte(n.device)))}
 }
 
 // Stat implements vfs.FS.
-func (m *FS) Stat(path string) (info vfs.Info, err error) {
+func (m *FS) Stat(path string) (info source.Info, err error) {
 	err = m.at(Stat, path, func(_ slot, id int) error {
 		info = m.info(id)
 		return nil
@@ -25,10 +27,13 @@ func (m *FS) Stat(path string) (info vfs.Info, err error) {
 }
 
 // Lstat implements vfs.FS. There are no symbolic links.
-func (m *FS) Lstat(path string) (vfs.Info, error) { return m.Stat(path) }
+func (m *FS) Lstat(path string) (source.Info, error) { return m.Stat(path) }
+
+// Real implements vfs.FS.
+func (m *FS) Real(path string) string { return filepath.Clean(path) }
 
 // ReadDir implements vfs.FS.
-func (m *FS) ReadDir(path string) (entries []vfs.Entry, err error) {
+func (m *FS) ReadDir(path string) (entries []source.Entry, err error) {
 	err = m.at(ReadDir, path, func(_ slot, dir int) error {
 		if !m.inodes[dir].attr.Mode.IsDir() {
 			return syscall.ENOTDIR
@@ -39,13 +44,13 @@ func (m *FS) ReadDir(path string) (entries []vfs.Entry, err error) {
 	return entries, err
 }
 
-func (m *FS) entries(dir int) (entries []vfs.Entry) {
+func (m *FS) entries(dir int) (entries []source.Entry) {
 	for s, id := range m.names {
 		if s.dir == dir {
-			entries = append(entries, vfs.Entry{Name: s.name, Type: m.inodes[id].attr.Mode.Type()})
+			entries = append(entries, source.Entry{Name: s.name, Type: m.inodes[id].attr.Mode.Type()})
 		}
 	}
-	slices.SortFunc(entries, func(a, b vfs.Entry) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(entries, func(a, b source.Entry) int { return cmp.Compare(a.Name, b.Name) })
 	return entries
 }
 

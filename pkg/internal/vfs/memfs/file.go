@@ -7,6 +7,7 @@ import (
 	"os"
 	"syscall"
 
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
 )
 
@@ -16,6 +17,16 @@ type file struct {
 	path     string
 	writable bool
 	closed   bool
+}
+
+// Open implements vfs.FS.
+func (m *FS) Open(path string) (source.File, int64, error) {
+	f, err := m.OpenFile(path, os.O_RDONLY)
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := f.Stat()
+	return f, info.Size, err
 }
 
 // OpenFile implements vfs.FS.
@@ -107,7 +118,7 @@ func (f *file) Sync() error {
 	})
 }
 
-func (f *file) Stat() (info vfs.Info, err error) {
+func (f *file) Stat() (info source.Info, err error) {
 	err = f.do(Stat, func(*inode) error {
 		info = f.m.info(f.id)
 		return nil

@@ -67,7 +67,14 @@ func (n names) apply(c change) {
 	}
 }
 
-// New returns an empty disk, to be mounted at root.
+// Mount makes the disk the host's until unmount is called.
+func (m *FS) Mount() (unmount func()) {
+	was := vfs.Host
+	vfs.Host = m
+	return func() { vfs.Host = was }
+}
+
+// New returns an empty disk, whose paths start with root.
 func New(root string) *FS {
 	attr := vfs.Attr{Mode: fs.ModeDir | 0o755}
 	return &FS{root: root, inodes: []inode{{attr: attr, syncedAttr: attr}}, names: names{}, stable: names{}, capacity: map[string]int64{}, locks: map[int]bool{}}

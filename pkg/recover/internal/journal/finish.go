@@ -1,0 +1,184 @@
+package journal
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"path/filepath"
+	"sync"
+
+	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
+	"logtool/pkg/internal/vfs"
+)
+
+// Resumed is an interrupted run that Resume found.
+type Resumed struct {
+	Command string
+	Undoes  bool
+	// Stranger names a log that somebody has changed since. The remaining steps
+	// would then be wrong, and were dropped; what the run removed is still kept.
+	Stranger string
+}
+
+// Resume finishes a run that was interrupted after its commit, and clears away
+// one that was interrupted before. The caller holds the lock.
+func Resume(place layout.Partition, undoDir string) (resumed *Resumed, err error) {
+	roots := []string{rootOf(place, "")}
+	if undoDir != "" {
+		roots = append(roots, rootOf(place, undoDir))
+	}
+	for _, root := range roots {
+		found, err := resumeIn(place, filepath.Join(root, layout.PendingDir))
+		if resumed = cmp.Or(found, resumed); err != nil {
+			return nil, err
+		}
+	}
+	for _, root := range roots {
+		runs, err := listRuns(root)
+		if err != nil {
+			return nil, err
+		}
+		for _, run := range runs {
+			if !run.complete {
+				err = errors.Join(err, vfs.RemoveDir(run.dir))
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return resumed, nil
+}
+
+func resumeIn(place layout.Partition, pending string) (*Resumed, error) {
+	if err := layout.RefuseLink(pending); err != nil {
+		return nil, err
+	}
+	// A process that was killed may have added or removed the journal and not synced that.
+	if err := vfs.SyncDir(pending); source.Missing(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	j := new(journal)
+	if err := load(filepath.Join(pending, layout.JournalFile), j); source.Missing(err) {
+		return nil, vfs.RemoveDir(pending)
+	} else if err != nil {
+		return nil, err
+	}
+	now, err := digestLogs(place.Dir, j.Before, j.After)
+	if err != nil {
+		return nil, err
+	}
+	resumed := &Resumed{Command: j.Command, Undoes: j.Undoes, Stranger: now.stranger(j.Before, j.After)}
+	if resumed.Stranger != "" {
+		if j.Steps = nil; j.Undoes {
+			j.Run = ""
+		}
+	}
+	return resumed, finish(place, pending, j)
+}
+
+// finish takes a committed journal's steps, from the first, and cleans up.
+func finish(place layout.Partition, pending string, j *journal) error {
+	// What a crashed writer knew of its unsynced bytes is void once logs change.
+	if err := vfs.Remove(layout.StatePath(place.Dir, layout.SyncedFile)); err != nil {
+		return err
+	}
+	touched := map[string]bool{}
+	for _, s := range j.Steps {
+		if s.Shared && place.LogDir == "" { // the partition has been moved
+			continue
+		}
+		path := s.path(place)
+		if err := s.take(place, pending, path); err != nil {
+			return err
+		}
+		touched[filepath.Dir(path)], touched[pending] = true, touched[pending] || s.Op == opInstall
+		for _, dir := range []string{place.Dir, place.LogDir, pending} {
+			if s.Sync && touched[dir] && dir != "" {
+				if err := vfs.SyncDir(dir); err != nil {
+					return err
+				}
+				touched[dir] = false
+			}
+		}
+	}
+	if j.Run != "" {
+		if err := closeRun(filepath.Join(cmp.Or(j.RunRoot, rootOf(place, "")), j.Run), j.Undoes); err != nil {
+			return err
+		}
+	}
+	if pending == "" {
+		return nil
+	}
+	// The journal goes for good before the files that it names.
+	if err := vfs.Remove(filepath.Join(pending, layout.JournalFile)); err != nil {
+		return err
+	}
+	if err := vfs.SyncDir(pending); err != nil {
+		return err
+	}
+	err := vfs.RemoveDir(pending)
+	_ = vfs.Remove(filepath.Dir(pending)) // goes only if it is empty
+	return err
+}
+
+func closeRun(dir string, undone bool) error {
+	if err := layout.RefuseLink(dir); err != nil {
+		return err
+	}
+	if undone {
+		return removeRun(dir)
+	}
+	if err := vfs.Host.Rename(filepath.Join(dir, draftFile), filepath.Join(dir, recordFile)); err != nil && !source.Missing(err) {
+		return err
+	}
+	if err := vfs.SyncDir(dir); !source.Missing(err) {
+		return err
+	}
+	return nil
+}
+
+func (s step) take(place layout.Partition, pending, path string) error {
+	switch s.Op {
+	case opInstall:
+		staged := filepath.Join(pending, s.Staged)
+		if waiting, err := source.Exists(vfs.Host, staged); !waiting {
+			return err
+		}
+		return vfs.Move(staged, path)
+	case opCut:
+		return vfs.Cut(path, s.Size)
+	case opLine:
+		return setLine(place, path, *s.Line)
+	}
+	return vfs.Remove(path)
+}
+
+// sharedLines guards the checkpoints, which partitions repaired in parallel share.
+var sharedLines sync.Mutex
+
+func setLine(place layout.Partition, path string, line checkpoint.Offset) error {
+	sharedLines.Lock()
+	defer sharedLines.Unlock()
+	old, err := source.ReadFile(vfs.Host, path)
+	if source.Missing(err) {
+		return nil
+	}
+	data := checkpoint.SetOffset(old, line)
+	if err != nil || bytes.Equal(data, old) {
+		return err
+	}
+	attr, err := vfs.Like(place.LogDir, filepath.Base(path))
+	if err != nil {
+		return err
+	}
+	state, err := layout.MakeStateDir(place.Dir)
+	if err != nil {
+		return err
+	}
+	return vfs.Replace(path, filepath.Join(state, tempFile), bytes.NewReader(data), attr)
+}

@@ -1,0 +1,91 @@
+package journal
+
+import (
+	"bytes"
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
+	"logtool/pkg/internal/vfs"
+)
+
+// phase orders steps so that a broker started between any two loses no more
+// than it would have before the run.
+type phase int
+
+const (
+	markerFirst phase = iota
+	// A log start above the log end makes a broker delete every segment.
+	lowerStart
+	// An empty offset index is right for any log. A missing one is not: it makes
+	// a broker check the segment and cut it at the first damage.
+	emptyIndexes
+	logs
+	markerAfter
+	sidecars
+	// Last, because without one a broker rebuilds the other two itself.
+	offsetIndexes
+	// Lower recovery points widen what a broker checks, so the logs are mended by now.
+	lines
+	// A broker does not start until an unreadable checkpoint is rewritten.
+	sharedFiles
+)
+
+func phaseOf(n name) phase {
+	switch kind := layout.KindOf(n.Name); {
+	case n.Shared:
+		return sharedFiles
+	case kind == layout.BatchFile:
+		return logs
+	case kind == layout.OffsetIndexFile:
+		return offsetIndexes
+	}
+	return sidecars
+}
+
+func linePhase(c Change) phase {
+	if filepath.Base(c.Path) == checkpoint.LogStart && c.Line.Offset < c.Was {
+		return lowerStart
+	}
+	return lines
+}
+
+// order adds the steps that guard the others, and sorts them all.
+func (r *Run) order(j *journal) error {
+	changed := map[string]bool{}
+	for _, s := range j.Steps {
+		changed[s.Name] = true
+	}
+	for _, s := range j.Steps {
+		stem, isLog := strings.CutSuffix(s.Name, layout.Log)
+		index := name{Name: stem + layout.Index}
+		if !isLog || s.Op == opRemove || !changed[index.Name] {
+			continue
+		}
+		if exists, err := source.Exists(vfs.Host, index.path(r.place)); err != nil {
+			return err
+		} else if exists {
+			staged := r.nextName()
+			if err := vfs.WriteFile(filepath.Join(r.pending, staged), bytes.NewReader(nil), r.attr); err != nil {
+				return err
+			}
+			j.Steps = append(j.Steps, step{name: index, Op: opInstall, Staged: staged, phase: emptyIndexes})
+		}
+	}
+	if r.Marker != Never && r.place.LogDir != "" {
+		s := step{name: name{layout.Marker, true}, Op: opRemove, phase: markerFirst}
+		if r.Marker == AfterLogs {
+			s.phase = markerAfter
+		}
+		j.Steps = append(j.Steps, s)
+	}
+	slices.SortStableFunc(j.Steps, func(a, b step) int { return cmp.Compare(a.phase, b.phase) })
+	for i := range j.Steps {
+		j.Steps[i].Sync = i == len(j.Steps)-1 || j.Steps[i].phase == logs || j.Steps[i].phase != j.Steps[i+1].phase
+	}
+	return nil
+}

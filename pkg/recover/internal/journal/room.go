@@ -1,0 +1,81 @@
+package journal
+
+import (
+	"fmt"
+	"path/filepath"
+	"syscall"
+
+	"github.com/dustin/go-humanize"
+
+	"logtool/pkg/internal/source"
+	"logtool/pkg/internal/vfs"
+)
+
+const block = 4096
+
+// Room fails if the changes would not fit on the disks.
+func (r *Run) Room(changes []Change) error {
+	if r.Frugal && r.NoUndo {
+		return nil
+	}
+	home, err := vfs.Host.Stat(r.place.Dir)
+	if err != nil {
+		return err
+	}
+	undoDir, undo := r.place.Dir, home
+	if r.UndoDir != "" && !r.NoUndo {
+		for undoDir = r.UndoDir; ; undoDir = filepath.Dir(undoDir) {
+			if undo, err = vfs.Host.Stat(undoDir); !source.Missing(err) || undoDir == filepath.Dir(undoDir) {
+				break
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	staged, kept := int64(4*block), int64(4*block) // directories, journal and record
+	for _, c := range changes {
+		if c.Line != nil {
+			continue
+		}
+		old, _ := vfs.Host.Lstat(c.Path) // staging reports any failure
+		linked := false
+		if c.whole != "" {
+			source, _ := vfs.Host.Lstat(c.whole)
+			linked = source.Device == home.Device
+		}
+		if !c.Remove && !c.Content.prefixOf(c.Path) && r.staged[c.Path] == "" && !linked {
+			staged += c.Content.Size() + block
+		}
+		removed, linkable := old.Size, undo.Device == home.Device && (c.Remove || phaseOf(r.nameOf(c.Path)) != logs)
+		for _, p := range c.Content.pieces {
+			if p.path == c.Path {
+				removed -= p.length
+			}
+		}
+		if !linkable {
+			kept += removed + block
+		}
+	}
+	switch {
+	case r.NoUndo:
+		return fits(r.place.Dir, staged)
+	case r.Frugal:
+		return fits(undoDir, kept)
+	case undo.Device == home.Device:
+		return fits(r.place.Dir, staged+kept)
+	}
+	if err := fits(r.place.Dir, staged); err != nil {
+		return err
+	}
+	return fits(undoDir, kept)
+}
+
+func fits(dir string, need int64) error {
+	free, err := vfs.Host.Free(dir)
+	if err == nil && free < need {
+		err = fmt.Errorf("%s: this needs %s and %s is free (%w); nothing was changed. logtool trim frees space, and --undo-dir keeps removed bytes on another disk",
+			dir, humanize.IBytes(uint64(need)), humanize.IBytes(uint64(free)), syscall.ENOSPC)
+	}
+	return err
+}

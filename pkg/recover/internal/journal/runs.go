@@ -1,0 +1,162 @@
+package journal
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/segment/segfile"
+)
+
+// rootOf is the directory that holds a partition's runs. In an undo directory,
+// the partition's path keeps apart those of the same name.
+func rootOf(place layout.Partition, undoDir string) string {
+	if undoDir == "" {
+		return layout.StatePath(place.Dir, "")
+	}
+	dir := vfs.Host.Real(place.Dir)
+	return filepath.Join(undoDir, fmt.Sprintf("%s.%08x", filepath.Base(dir), crc32.ChecksumIEEE([]byte(dir))))
+}
+
+// findRoot is rootOf, or for a partition that has been moved the only root with its name.
+func findRoot(place layout.Partition, undoDir string) (string, error) {
+	root := rootOf(place, undoDir)
+	if found, err := source.Exists(vfs.Host, root); found || err != nil || undoDir == "" {
+		return root, err
+	}
+	entries, err := vfs.Host.ReadDir(undoDir)
+	entries = slices.DeleteFunc(entries, func(e source.Entry) bool {
+		return strings.TrimSuffix(e.Name, filepath.Ext(e.Name)) != strings.TrimSuffix(filepath.Base(root), filepath.Ext(root))
+	})
+	if len(entries) == 1 {
+		root = filepath.Join(undoDir, entries[0].Name)
+	}
+	return root, err
+}
+
+type runEntry struct {
+	dir      string
+	number   int
+	complete bool
+}
+
+// listRuns lists the runs under root, oldest first.
+func listRuns(root string) (runs []runEntry, err error) {
+	entries, err := vfs.Host.ReadDir(root)
+	if source.Missing(err) {
+		return nil, nil
+	}
+	for _, e := range entries {
+		if match := runName.FindStringSubmatch(e.Name); match != nil && e.Type.IsDir() && err == nil {
+			run := runEntry{dir: filepath.Join(root, e.Name)}
+			run.number, _ = strconv.Atoi(match[1])
+			run.complete, err = source.Exists(vfs.Host, filepath.Join(run.dir, recordFile))
+			runs = append(runs, run)
+		}
+	}
+	slices.SortFunc(runs, func(a, b runEntry) int { return cmp.Compare(a.number, b.number) })
+	return runs, err
+}
+
+// removeRun removes the record first, so that half a run is never taken for one.
+func removeRun(dir string) error {
+	if err := vfs.Remove(filepath.Join(dir, recordFile)); err != nil {
+		return err
+	}
+	if err := vfs.SyncDir(dir); err != nil && !source.Missing(err) {
+		return err
+	}
+	return vfs.RemoveDir(dir)
+}
+
+// Kept is a run that can be undone, or a tail that a writer cut.
+type Kept struct {
+	Path    string
+	Command string
+	Time    time.Time
+	Bytes   int64
+	Files   []string // that the run changed
+}
+
+// List lists what is kept for a partition, oldest first. It changes nothing.
+func List(place layout.Partition, undoDir string) ([]Kept, error) {
+	root, err := findRoot(place, undoDir)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := listRuns(root)
+	if err != nil {
+		return nil, err
+	}
+	var list []Kept
+	for _, run := range runs {
+		if !run.complete {
+			continue
+		}
+		rec := new(record)
+		if err := load(filepath.Join(run.dir, recordFile), rec); err != nil {
+			return nil, err
+		}
+		list = append(list, rec.summary(run.dir, place))
+	}
+	cuts, err := listCuts(root)
+	return append(list, cuts...), err
+}
+
+func (r *record) summary(dir string, place layout.Partition) Kept {
+	k := Kept{Path: dir, Command: r.Command, Time: r.Time}
+	for _, f := range r.Files {
+		k.Bytes, k.Files = k.Bytes+f.Digest.Size, append(k.Files, f.path(place))
+	}
+	return k
+}
+
+func listCuts(root string) (list []Kept, err error) {
+	entries, err := vfs.Host.ReadDir(root)
+	if source.Missing(err) {
+		return nil, nil
+	}
+	for _, e := range entries {
+		if path := filepath.Join(root, e.Name); strings.HasPrefix(e.Name, segfile.CutPrefix) && err == nil {
+			var info source.Info
+			info, err = vfs.Host.Lstat(path)
+			list = append(list, Kept{Path: path, Command: "append", Time: info.ModTime.UTC(), Bytes: info.Size})
+		}
+	}
+	return list, err
+}
+
+// Discard frees all that is kept for a partition, even what it cannot read, and
+// says what that was. The caller holds the lock, and has called Resume.
+func Discard(place layout.Partition, undoDir string) ([]Kept, error) {
+	root := rootOf(place, undoDir) // never another partition's of the same name
+	runs, err := listRuns(root)
+	if err != nil {
+		return nil, err
+	}
+	var freed []Kept
+	for _, run := range runs {
+		rec := new(record)
+		_ = load(filepath.Join(run.dir, recordFile), rec) // only to say what goes
+		if err := removeRun(run.dir); err != nil {
+			return freed, err
+		}
+		freed = append(freed, rec.summary(run.dir, place))
+	}
+	cuts, err := listCuts(root)
+	for _, cut := range cuts {
+		if err == nil {
+			freed, err = append(freed, cut), vfs.Remove(cut.Path)
+		}
+	}
+	_ = vfs.Remove(root) // goes only if it is empty
+	return freed, err
+}

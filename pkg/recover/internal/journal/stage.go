@@ -1,0 +1,151 @@
+package journal
+
+import (
+	"context"
+	"path/filepath"
+	"strconv"
+
+	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
+	"logtool/pkg/internal/vfs"
+)
+
+// prepareChange keeps what c removes, stages what it adds, and notes its step.
+func (r *Run) prepareChange(ctx context.Context, c Change, j *journal, rec *record) error {
+	n := r.nameOf(c.Path)
+	if c.Line != nil {
+		j.Steps = append(j.Steps, step{name: n, Op: opLine, Line: c.Line, phase: linePhase(c)})
+		rec.Files = append(rec.Files, saved{name: n, Line: &checkpoint.Offset{Partition: c.Line.Partition, Offset: c.Was}, Became: c.Line.Offset})
+		return nil
+	}
+	old, err := vfs.Host.Lstat(c.Path)
+	exists := err == nil
+	if source.Missing(err) {
+		err = nil
+	}
+	switch {
+	case err != nil:
+		return err
+	case !exists && c.Remove:
+		return nil
+	case exists && !old.Mode.IsRegular():
+		return source.NotRegular(c.Path, old.Mode)
+	}
+	if c.Derive != nil {
+		data, err := c.Derive()
+		if err != nil {
+			return err
+		}
+		c.Content = Bytes(data)
+	}
+	was := saved{name: n}
+	if exists && r.runDir != "" {
+		if was, err = r.keep(ctx, c, old); err != nil {
+			return err
+		}
+	}
+	rec.Files = append(rec.Files, was)
+
+	s := step{name: n, Op: opRemove, phase: phaseOf(n)}
+	_, isLog := j.Before[n.Name]
+	if _, suffix, _ := layout.Parse(n.Name); suffix == layout.Log {
+		isLog = true
+	}
+	switch {
+	case c.Remove:
+		delete(j.After, n.Name)
+	case isLog && exists && c.whole == "" && c.Content.prefixOf(c.Path):
+		s.Op, s.Size = opCut, c.Content.Size()
+	default:
+		s.Op = opInstall
+		if s.Staged = r.staged[c.Path]; s.Staged == "" {
+			s.Staged, err = r.stage(ctx, c)
+		}
+	}
+	if isLog && !c.Remove && err == nil {
+		j.After[n.Name], err = digestOf(c.Content, false)
+	}
+	j.Steps = append(j.Steps, s)
+	return err
+}
+
+func (r *Run) nextName() string {
+	r.serial++
+	return strconv.Itoa(r.serial)
+}
+
+// attrFor is the owner and mode of the file that is replaced, or of its neighbours.
+func (r *Run) attrFor(c Change) (vfs.Attr, error) {
+	if c.attr != nil {
+		return *c.attr, nil
+	}
+	info, err := vfs.Host.Lstat(c.Path)
+	if source.Missing(err) {
+		return r.attr, nil
+	}
+	if phaseOf(r.nameOf(c.Path)) != logs { // a log without timestamps is retained by this
+		info.ModTime = r.attr.ModTime
+	}
+	return info.Attr, err
+}
+
+func (r *Run) stage(ctx context.Context, c Change) (string, error) {
+	staged := r.nextName()
+	if c.whole != "" {
+		return staged, linkOrCopy(c.whole, filepath.Join(r.pending, staged))
+	}
+	attr, err := r.attrFor(c)
+	if err != nil {
+		return "", err
+	}
+	t, err := newTee(ctx, filepath.Join(r.pending, staged), c.Content, attr)
+	if err != nil {
+		return "", err
+	}
+	return staged, t.Close()
+}
+
+// keep saves the bytes that a change removes.
+func (r *Run) keep(ctx context.Context, c Change, old source.Info) (was saved, err error) {
+	was = saved{name: r.nameOf(c.Path), Attr: old.Attr, Kept: r.nextName()}
+	path := filepath.Join(r.runDir, was.Kept)
+	var removed Content
+	var at int64
+	drop := func(upTo int64) {
+		if upTo > at {
+			was.Pieces = append(was.Pieces, savedPiece{Kept: true, Position: removed.Size(), Length: upTo - at})
+			removed.Append(Range(c.Path, at, upTo-at))
+		}
+	}
+	for _, p := range c.Content.pieces {
+		if p.path == c.Path && p.position >= at {
+			drop(p.position)
+			was.Pieces = append(was.Pieces, savedPiece{Position: p.end - p.length, Length: p.length})
+			at = p.position + p.length
+		}
+	}
+	// A file that is cut in place cannot be kept by a link.
+	if was.Pieces == nil && (c.Remove || phaseOf(was.name) != logs || !c.Content.prefixOf(c.Path)) {
+		err = linkOrCopy(c.Path, path)
+	} else {
+		drop(old.Size)
+		var t *Tee
+		if t, err = newTee(ctx, path, removed, vfs.Attr{Mode: old.Mode, UID: old.UID, GID: old.GID}); err == nil {
+			err = t.Close()
+		}
+	}
+	if err == nil {
+		was.Digest, err = digestFile(path, was.Pieces != nil)
+	}
+	return was, err
+}
+
+// linkOrCopy keeps a whole file at no cost where it can. That is sound because
+// no step writes into such a file: it is removed, or another is renamed over it.
+func linkOrCopy(from, to string) error {
+	if vfs.Host.Link(from, to) != nil {
+		return vfs.Copy(from, to)
+	}
+	return nil
+}

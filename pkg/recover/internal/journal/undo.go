@@ -1,0 +1,112 @@
+package journal
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/vfs"
+)
+
+// Undoing is the inverse of a partition's last run, ready to apply.
+type Undoing struct {
+	Kept
+	Damaged bool // it puts back damage that intact batches follow
+	Shared  bool // it puts back a whole checkpoint of the log directory
+	run     *Run
+	changes []Change
+}
+
+// PlanUndo plans to undo the last run; nil if there is none. It fails if a
+// segment, or what was kept, has changed since.
+func PlanUndo(place layout.Partition, undoDir string) (*Undoing, error) {
+	root, err := findRoot(place, undoDir)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := listRuns(root)
+	if runs = slices.DeleteFunc(runs, func(r runEntry) bool { return !r.complete }); err != nil || len(runs) == 0 {
+		return nil, err
+	}
+	dir, rec := runs[len(runs)-1].dir, new(record)
+	if err := load(filepath.Join(dir, recordFile), rec); err != nil {
+		return nil, err
+	}
+	if err := rec.checkUnchanged(place, dir); err != nil {
+		return nil, err
+	}
+	u := &Undoing{Kept: rec.summary(dir, place), Damaged: rec.Damaged}
+	u.run = New(place, Options{Command: "undo", UndoDir: undoDir, NoUndo: true})
+	u.run.undoes = dir
+	for _, f := range slices.Backward(rec.Files) {
+		if f.Shared && place.LogDir == "" {
+			continue
+		}
+		c, err := f.inverse(place, dir)
+		if err != nil {
+			return nil, err
+		}
+		if _, wasLog := rec.Segments[f.Name]; wasLog && (c.Remove || f.Kept != "") {
+			u.run.Marker, u.run.place.File = First, f.Name
+		}
+		u.changes, u.Shared = append(u.changes, c), u.Shared || f.Shared && f.Line == nil
+	}
+	return u, nil
+}
+
+// Apply undoes the run, as a run of its own that keeps nothing.
+func (u *Undoing) Apply(ctx context.Context) error { return u.run.Apply(ctx, u.changes) }
+
+func (r *record) checkUnchanged(place layout.Partition, dir string) error {
+	now, err := digestLogs(place.Dir, r.Segments)
+	if err != nil {
+		return err
+	}
+	info, err := vfs.Host.Lstat(filepath.Join(dir, recordFile))
+	if err != nil {
+		return err
+	}
+	changed := now.stranger(r.Segments)
+	for name, then := range r.Segments {
+		if copied := !info.ModTime.Equal(r.Time); changed == "" && !copied && !then.ModTime.IsZero() && then.ModTime.Unix() != now[name].ModTime.Unix() {
+			changed = name
+		}
+	}
+	if changed != "" {
+		return fmt.Errorf("%s: has changed since the %s of %s, so that cannot be undone; what it removed is still in %s",
+			filepath.Join(place.Dir, changed), r.Command, r.Time.Format("2006-01-02 15:04:05 MST"), dir)
+	}
+	return nil
+}
+
+func (f saved) inverse(place layout.Partition, dir string) (Change, error) {
+	c := Change{Path: f.path(place), Line: f.Line, attr: &f.Attr}
+	if f.Line != nil {
+		c.Was = f.Became
+		return c, nil
+	}
+	if c.Remove = f.Kept == ""; c.Remove {
+		return c, nil
+	}
+	kept := filepath.Join(dir, f.Kept)
+	now, err := digestFile(kept, f.Pieces != nil)
+	if err != nil {
+		return c, err
+	}
+	if !now.same(f.Digest) {
+		return c, fmt.Errorf("%s: the bytes kept of %s have changed", kept, f.Name)
+	}
+	if f.Pieces == nil {
+		c.whole, c.Content = kept, Range(kept, 0, now.Size)
+	}
+	for _, p := range f.Pieces {
+		source := c.Path
+		if p.Kept {
+			source = kept
+		}
+		c.Content.Append(Range(source, p.Position, p.Length))
+	}
+	return c, nil
+}

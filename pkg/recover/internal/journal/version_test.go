@@ -1,0 +1,120 @@
+package journal
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/fixture"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/internal/vfs/memfs"
+)
+
+var (
+	root, _ = filepath.Abs("/")
+	place   = layout.Partition{Partition: checkpoint.Partition{Topic: "t"}, Dir: abs("logs/t-0"), LogDir: abs("logs")}
+)
+
+func abs(path string) string { return filepath.Join(root, filepath.FromSlash(path)) }
+
+// files maps paths to contents.
+type files = map[string]string
+
+// version1 is one run as format version 1 stored it: before, half way and after.
+// Every release must read it, so the file is never written anew.
+func version1(t *testing.T) (states struct{ Before, Interrupted, After files }) {
+	data, err := os.ReadFile("testdata/version1.json")
+	fixture.Must(t, err)
+	fixture.Must(t, json.Unmarshal(data, &states))
+	return states
+}
+
+func mount(t *testing.T, state files) *memfs.FS {
+	disk := memfs.New(root)
+	t.Cleanup(disk.Mount())
+	for path, data := range state {
+		fixture.Must(t, vfs.MkdirAll(filepath.Dir(abs(path))))
+		fixture.Must(t, vfs.WriteFile(abs(path), strings.NewReader(data), vfs.Attr{Mode: 0o644}))
+	}
+	return disk
+}
+
+func contents(disk *memfs.FS) files {
+	state := files{}
+	for path, n := range disk.Tree() {
+		if !n.Mode.IsDir() {
+			state[path] = string(n.Data)
+		}
+	}
+	return state
+}
+
+func holds(t *testing.T, disk *memfs.FS, want files) {
+	t.Helper()
+	if got := contents(disk); !maps.Equal(got, want) {
+		t.Fatalf("the disk holds\n%q\nwant\n%q", got, want)
+	}
+}
+
+func TestVersion1Undoes(t *testing.T) {
+	v1 := version1(t)
+	disk := mount(t, v1.After)
+	u, err := PlanUndo(place, "")
+	if err != nil || u == nil || u.Command != "recover" || len(u.Files) != 6 {
+		t.Fatalf("PlanUndo = %+v, %v", u, err)
+	}
+	fixture.Must(t, u.Apply(t.Context()))
+	holds(t, disk, v1.Before)
+}
+
+func TestVersion1Resumes(t *testing.T) {
+	v1 := version1(t)
+	disk := mount(t, v1.Interrupted)
+	if resumed, err := Resume(place, ""); err != nil || resumed == nil || *resumed != (Resumed{Command: "recover"}) {
+		t.Fatalf("Resume = %+v, %v", resumed, err)
+	}
+	holds(t, disk, v1.After)
+}
+
+func TestResumeLeavesALogThatHasChanged(t *testing.T) {
+	state, name := version1(t).Interrupted, layout.Name(10, layout.Log)
+	state["logs/t-0/"+name] = "third, and what a broker has added"
+	disk := mount(t, state)
+	if resumed, err := Resume(place, ""); err != nil || resumed == nil || resumed.Stranger != name {
+		t.Fatalf("Resume = %+v, %v", resumed, err)
+	}
+	if got := contents(disk)["logs/t-0/"+name]; got != state["logs/t-0/"+name] {
+		t.Errorf("the log became %q", got)
+	}
+}
+
+func TestUnreadableDataIsRefused(t *testing.T) {
+	for _, c := range []struct{ old, new, want string }{
+		{"logtool-undo 1 ", "logtool-undo 2 ", "its format is version 2"},
+		{`"recover"`, `"recovex"`, "its checksum does not match"},
+		{"logtool-undo", "something", "not logtool's undo data"},
+	} {
+		v1 := version1(t)
+		for _, call := range []struct {
+			state files
+			run   func() error
+		}{
+			{v1.After, func() error { _, err := PlanUndo(place, ""); return err }},
+			{v1.Interrupted, func() error { _, err := Resume(place, ""); return err }},
+		} {
+			for path, data := range call.state {
+				call.state[path] = strings.Replace(data, c.old, c.new, 1)
+			}
+			disk := mount(t, call.state)
+			if err := call.run(); err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), place.Dir) {
+				t.Errorf("got %v, want the file and %q", err, c.want)
+			}
+			holds(t, disk, call.state)
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package evidence
+
+import (
+	"path/filepath"
+
+	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
+)
+
+// LogDir is what a log directory's own files claim.
+type LogDir struct {
+	// Live means that a broker or another logtool is writing there now.
+	Live bool
+	// Marker means that the last broker stopped cleanly, so the next checks nothing.
+	Marker      bool
+	Meta        Witness[checkpoint.Meta]
+	Checkpoints map[string]Witness[[]checkpoint.Offset]
+
+	lines map[string]map[checkpoint.Partition]int64
+}
+
+// OfLogDir reads a log directory's files; dir may be "" for none. That must come
+// before any log is read, so that beside a broker they cannot be ahead of it.
+// held says that the caller has the lock.
+func OfLogDir(t source.Tree, dir string, held bool) (d *LogDir, err error) {
+	if d = new(LogDir); dir == "" {
+		return d, nil
+	}
+	d.Live = !held && layout.LogDirLive(t, dir)
+	if d.Marker, err = source.Exists(t, filepath.Join(dir, layout.Marker)); err != nil {
+		return nil, err
+	}
+	if d.Meta, err = hear(t, filepath.Join(dir, layout.MetaProperties), checkpoint.ParseMeta); err != nil {
+		return nil, err
+	}
+	d.Marker, d.Checkpoints, d.lines = d.Marker && !d.Live, map[string]Witness[[]checkpoint.Offset]{}, map[string]map[checkpoint.Partition]int64{}
+	for _, name := range checkpoint.OffsetFiles {
+		if d.Checkpoints[name], err = hear(t, filepath.Join(dir, name), checkpoint.ParseOffsets); err != nil {
+			return nil, err
+		}
+		d.lines[name] = make(map[checkpoint.Partition]int64, len(d.Checkpoints[name].Claims))
+		for _, line := range d.Checkpoints[name].Claims {
+			d.lines[name][line.Partition] = line.Offset
+		}
+	}
+	return d, nil
+}
+
+// Line is a partition's offset in one of the checkpoints.
+func (d *LogDir) Line(name string, p checkpoint.Partition) (offset int64, ok bool) {
+	offset, ok = d.lines[name][p]
+	return offset, ok
+}
+
+// Acknowledged is the offset below which the checkpoints say that a partition had all.
+func (d *LogDir) Acknowledged(p checkpoint.Partition) int64 {
+	return max(d.lines[checkpoint.RecoveryPoint][p], d.lines[checkpoint.HighWaterMark][p])
+}

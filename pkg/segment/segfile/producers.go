@@ -1,0 +1,49 @@
+package segfile
+
+import (
+	"context"
+
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
+	"logtool/pkg/segment/derive"
+	"logtool/pkg/segment/evidence"
+	"logtool/pkg/segment/index"
+	"logtool/pkg/segment/scan"
+)
+
+// ReplayTransactions follows a directory's transactions to the end of the
+// segment at base, and lists the aborts whose markers lie in that segment.
+func ReplayTransactions(ctx context.Context, t source.Tree, dir string, base int64) (*derive.Transactions, []index.Abort, error) {
+	l, err := layout.List(t, dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	snapshot, err := evidence.NewestSnapshot(l, base)
+	if err != nil {
+		return nil, nil, err
+	}
+	state, from := derive.WithOpen(derive.InSnapshot(snapshot.Claims)), snapshot.Offset
+	var aborts []index.Abort
+	for _, ref := range Refs(l) {
+		if ref.Base > base || ref.Ceiling > 0 && ref.Ceiling <= from {
+			continue
+		}
+		f, err := Open(ctx, ref)
+		if err != nil {
+			return nil, nil, err
+		}
+		s := f.Scan(scan.Options{})
+		for s.Next() {
+			if it := s.Item(); it.Kind == scan.Intact && it.BaseOffset >= from {
+				if abort, ok := state.Add(&it.Header, it.Marker); ok && ref.Base == base {
+					aborts = append(aborts, abort)
+				}
+			}
+		}
+		s.Close()
+		if f.Close(); s.Err() != nil {
+			return nil, nil, s.Err()
+		}
+	}
+	return state, aborts, nil
+}
