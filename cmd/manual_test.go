@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"logtool/cmd"
+	"logtool/pkg/recover"
 )
 
 // docs/development.md gives the conventions by which these tests read the manual.
@@ -172,9 +173,7 @@ func TestManualUsesRealFlags(t *testing.T) {
 }
 
 func TestManualListsEveryFinding(t *testing.T) {
-	_, source, _ := strings.Cut(manualText(t, "../pkg/recover/finding.go"), "// The codes.")
-	source, _, _ = strings.Cut(source, "\n)")
-	manualSameSet(t, "finding.go", manualMatches(regexp.MustCompile(`"(.+)"`), source),
+	manualSameSet(t, "recover.Codes", recover.Codes(),
 		manualMatches(regexp.MustCompile("`([a-z][a-z-]+)` \n"), manualFirstCells(manualText(t, "../docs/findings.md"), "`")))
 }
 

@@ -5,18 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
-	"logtool/pkg/partition/kraft"
-	"logtool/pkg/segment/derive"
+	"logtool/pkg/recover/internal/check"
+	"logtool/pkg/recover/internal/journal"
+	"logtool/pkg/recover/internal/mend"
+	"logtool/pkg/segment/evidence"
 )
 
 // Depth is how far a check reads.
@@ -47,23 +46,42 @@ type Options struct {
 // job is one call: its partitions, and what they share.
 type job struct {
 	Options
-	ctx     context.Context
-	dirs    []*logDir
-	parts   []*part
-	meter   meter
-	lock    layout.Lock
-	writing bool // the locks are ours, so nobody else is live
+	env   *check.Env
+	scope check.Scope
+	dirs  []*logDir
+	tasks []*task
+	lock  layout.Lock
+}
 
-	unchecked    error // of partitions that were read only to guard a repair
-	repairing    bool
-	interval     int64
-	rebuildAll   bool
-	indexesHeld  atomic.Int64 // bytes of rebuilt indexes that wait in memory
-	topicIDs     sync.Map     // topic → func() (map[string]int, error)
-	readMetadata func() (kraft.Topics, error)
+// logDir is a log directory's part in a call.
+type logDir struct {
+	check.LogDir
+	tasks    []*task
+	findings []*check.Finding // that belong to no partition
+}
+
+// task is a partition's part in a call. Once err is set it is passed over.
+type task struct {
+	layout.Partition
+	home *logDir
+	err  error
+	mend.Result
+
+	marker            journal.When
+	resumed           *journal.Resumed
+	applied           bool
+	changed, undoable bool
 }
 
 func newJob(ctx context.Context, paths []string, options Options) (*job, error) {
+	inventory, err := layout.Take(vfs.Host, paths)
+	if err != nil {
+		return nil, err
+	}
+	return jobOn(ctx, inventory, options)
+}
+
+func jobOn(ctx context.Context, inventory layout.Inventory, options Options) (*job, error) {
 	options.Depth = cmp.Or(options.Depth, Full)
 	if !slices.Contains([]Depth{Quick, Full, Deep}, options.Depth) {
 		return nil, fmt.Errorf("%q is not a depth", options.Depth)
@@ -71,123 +89,119 @@ func newJob(ctx context.Context, paths []string, options Options) (*job, error) 
 	if options.Jobs <= 0 {
 		options.Jobs = min(runtime.GOMAXPROCS(0), 8)
 	}
-	j := &job{Options: options, ctx: ctx, interval: derive.DefaultInterval}
-	j.meter = meter{rate: options.Rate, progress: options.Progress}
-	j.readMetadata = sync.OnceValues(j.findMetadata)
-	seen := map[string]bool{}
-	for _, path := range paths {
-		target, err := layout.Resolve(vfs.Host, path)
-		if err != nil {
-			return nil, err
+	j := &job{Options: options, scope: check.Scope{Quick: options.Depth == Quick, Deep: options.Depth == Deep}}
+	for _, listed := range inventory {
+		d := &logDir{LogDir: check.LogDir{LogDir: listed}}
+		for _, place := range listed.Asked {
+			d.tasks = append(d.tasks, &task{Partition: place, home: d})
 		}
-		if p := target.Partitions; len(p) == 1 && p[0].File != "" {
-			if isLogDir, err := layout.IsLogDir(vfs.Host, p[0].Dir); err != nil {
-				return nil, err
-			} else if isLogDir && layout.KindOf(p[0].File) != layout.BatchFile {
-				j.logDir(p[0].Dir).named = append(j.logDir(p[0].Dir).named, p[0].File)
-				continue
-			}
-		}
-		dir := j.logDir(target.LogDir)
-		if target.Whole {
-			dir.whole, dir.foreign = true, target.Foreign
-		}
-		for _, place := range target.Partitions {
-			if key := identity(filepath.Join(place.Dir, place.File)); !seen[key] {
-				seen[key] = true
-				p := &part{Partition: place, job: j, dir: dir}
-				j.parts, dir.parts = append(j.parts, p), append(dir.parts, p)
-			}
-		}
+		j.dirs, j.tasks = append(j.dirs, d), append(j.tasks, d.tasks...)
+	}
+	j.env = &check.Env{
+		Ctx: ctx, Inventory: inventory, Meter: check.NewMeter(options.Rate, options.Progress, inventory), Workers: max(options.Jobs/max(len(j.tasks), 1), 1),
+		MaxBatchBytes: options.MaxBatchBytes, MetadataSource: vfs.Host, MetadataDir: options.MetadataDir,
 	}
 	return j, nil
 }
 
-// identity is the same for all spellings of one path.
-func identity(path string) string {
-	path, _ = filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+// narrowJob is a job on one partition that mends nothing on the way.
+func narrowJob(ctx context.Context, path string, options Options) (*job, error) {
+	options.Depth = Quick
+	j, err := newJob(ctx, []string{path}, options)
+	if err != nil {
+		return nil, err
 	}
-	return path
+	if j.scope.Narrow = true; len(j.tasks) != 1 || j.dirs[0].Whole {
+		return nil, fmt.Errorf("%s: is not one partition; name a partition's directory", path)
+	}
+	return j, nil
 }
 
-// logDir finds or adds a log directory; "" stands for none.
-func (j *job) logDir(path string) *logDir {
+// start takes the locks, if the job writes, and reads the log directories' files.
+func (j *job) start(writing bool) (err error) {
+	j.env.Held = writing
+	locked := map[string]bool{"": true}
 	for _, d := range j.dirs {
-		if d.path == path || d.path != "" && path != "" && identity(d.path) == identity(path) {
-			return d
+		if writing && d.Path != "" { // that covers its partitions, however many they are
+			err = j.lock.LogDir(d.Path)
 		}
-	}
-	j.dirs = append(j.dirs, newLogDir(j, path))
-	return j.dirs[len(j.dirs)-1]
-}
-
-// start locks the log directories, if the job writes, and reads their files.
-func (j *job) start(writing bool) error {
-	j.writing = writing
-	for _, d := range j.dirs {
-		if writing && d.path != "" {
-			if err := j.lock.LogDir(d.path); err != nil {
-				return err
+		for _, t := range d.tasks {
+			if writing && d.Path == "" && !locked[t.Dir] && err == nil {
+				locked[t.Dir], err = true, j.lock.Partition(t.Dir)
 			}
 		}
-		if err := d.load(); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	locked := map[string]bool{}
-	for _, p := range j.parts {
-		// The log directory's lock covers its partitions, however many they are.
-		if !writing || locked[p.Dir] {
-			continue
-		} else if p.LogDir == "" {
-			if err := j.lock.Partition(p.Dir); err != nil {
-				return err
-			}
-		}
-		locked[p.Dir] = true
+	if err = j.readLogDirs(); err == nil && j.MetadataDir != "" {
+		_, err = j.env.Metadata()
 	}
-	if j.MetadataDir != "" {
-		if _, err := j.readMetadata(); err != nil {
+	return err
+}
+
+func (j *job) readLogDirs() (err error) {
+	for _, d := range j.dirs {
+		if d.Files, err = evidence.OfLogDir(d.Source, d.Path, j.env.Held); err != nil {
 			return err
 		}
-	}
-	if j.Progress != nil {
-		j.meter.count(j.parts)
 	}
 	return nil
 }
 
-// each works on partitions in parallel. One that fails is skipped from then on.
-func (j *job) each(parts []*part, work func(*part) error) {
+// each works on partitions in parallel.
+func (j *job) each(tasks []*task, work func(*task) error) {
 	var group errgroup.Group
 	group.SetLimit(j.Jobs)
-	for _, p := range parts {
-		if p.err == nil {
-			group.Go(func() error {
-				if p.err = j.ctx.Err(); p.err == nil {
-					p.err = work(p)
-				}
-				return nil
-			})
-		}
+	for _, t := range sound(tasks) {
+		group.Go(func() error {
+			if t.err = j.env.Ctx.Err(); t.err == nil {
+				t.err = work(t)
+			}
+			return nil
+		})
 	}
 	_ = group.Wait() // errors are kept by partition
 }
 
-// workers is how many goroutines one large segment may have.
-func (j *job) workers() int { return max(j.Jobs/max(len(j.parts), 1), 1) }
+// sound lists the tasks that have not failed.
+func sound(tasks []*task) []*task { return those(tasks, func(t *task) bool { return t.err == nil }) }
+
+func those(tasks []*task, keep func(*task) bool) []*task {
+	return slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !keep(t) })
+}
+
+// examineLogDirs finds what belongs to no partition.
+func (j *job) examineLogDirs() (err error) {
+	for _, d := range j.dirs {
+		found, dirErr := d.Examine(j.scope.Narrow)
+		d.findings, err = found, errors.Join(err, dirErr)
+	}
+	return err
+}
+
+// findings gathers those of every partition and log directory.
+func (j *job) findings() []Finding {
+	var all []mend.Told
+	for _, t := range sound(j.tasks) {
+		all = append(all, t.Findings...)
+	}
+	for _, d := range j.dirs {
+		all = append(all, mend.TellShared(d.findings)...)
+	}
+	return worstFirst(append(all, mend.TellShared(j.env.Duplicates())...))
+}
 
 func (j *job) err() error {
-	errs := []error{j.unchecked}
-	for _, p := range j.parts {
-		if p.err != nil && (j.ctx.Err() == nil || !errors.Is(p.err, j.ctx.Err())) {
-			errs = append(errs, p.err)
+	var errs []error
+	stopped := j.env.Ctx.Err()
+	for _, t := range j.tasks {
+		if t.err != nil && (stopped == nil || !errors.Is(t.err, stopped)) {
+			errs = append(errs, t.err)
 		}
 	}
-	if slices.ContainsFunc(j.parts, func(p *part) bool { return p.err != nil }) {
-		errs = append(errs, j.ctx.Err())
+	if len(sound(j.tasks)) < len(j.tasks) {
+		errs = append(errs, stopped)
 	}
 	return errors.Join(errs...)
 }

@@ -16,15 +16,9 @@ import (
 // checkedFrom is where a batch's offset, length and epoch end.
 const checkedFrom = 16
 
-// misjudged is a seed that logtool still gets wrong. A base offset is raised, and
-// the batch after it is damaged, so the untouched batch after that takes the blame.
-const misjudged = 2438
-
 func seeds() (list []uint64) {
 	for seed := range map[bool]uint64{false: 80, true: 5000}[os.Getenv("LOGTOOL_LONG") != ""] {
-		if seed != misjudged {
-			list = append(list, seed)
-		}
+		list = append(list, seed)
 	}
 	return list
 }

@@ -1,14 +1,18 @@
 package recover
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/check"
+	"logtool/pkg/recover/internal/mend"
+	"logtool/pkg/segment/batch"
 )
 
 // Writing is what all calls that change files share.
@@ -100,7 +104,7 @@ type Loss struct {
 // Recover repairs partitions and log directories. It fails with an error that
 // is partition.ErrLocked while a broker or another writer holds one. Run twice,
 // the second run changes nothing.
-func Recover(ctx context.Context, paths []string, repair Repair) (*Outcome, error) {
+func Recover(ctx context.Context, paths []string, repair Repair) (_ *Outcome, err error) {
 	j, err := newJob(ctx, paths, repair.Options)
 	if err != nil {
 		return nil, err
@@ -108,41 +112,34 @@ func Recover(ctx context.Context, paths []string, repair Repair) (*Outcome, erro
 	if err := repair.validate(j); err != nil {
 		return nil, err
 	}
-	j.rebuildAll, j.interval = repair.RebuildIndexes, cmp.Or(repair.IndexIntervalBytes, j.interval)
-	source, err := openReplica(j, &repair)
-	if err != nil {
+	j.env.RebuildAll, j.env.Interval, j.scope.TopicID = repair.RebuildIndexes, repair.IndexIntervalBytes, repair.TopicID
+	wish := mend.Wish{Heal: repair.Heal, Salvage: repair.Salvage, Truncate: repair.Truncate, Force: repair.Force, Endings: map[int64]batch.ControlType{}}
+	for producer, ending := range repair.Transactions {
+		wish.Endings[producer] = endings[ending]
+	}
+	var spool source.Spool
+	defer func() { err = errors.Join(err, spool.Close()) }()
+	if wish.Replica, err = repair.replica(len(j.tasks) > 1, &spool); err != nil {
 		return nil, err
 	}
-	return j.write("recover", repair.Writing, func(p *part) error {
-		p.topicID = repair.TopicID
-		if err := p.check(j.Depth); err != nil {
-			return err
-		}
-		if p.skippedSome && slices.ContainsFunc(p.findings, needsWholeLog) {
-			if err := p.checkInFull(); err != nil {
-				return err
-			}
-		}
-		return p.mend(&repair, source)
-	})
+	return j.write("recover", repair.Writing, func(d *check.Diagnosis) (mend.Result, error) { return mend.Recover(d, wish) })
 }
 
-func needsWholeLog(f *finding) bool {
-	return slices.Contains([]string{damagedRange, badOffset, badRecords, badEpoch, txnIndexWrong, epochsWrong}, f.Code)
-}
+var endings = map[Ending]batch.ControlType{Committed: batch.Commit, Aborted: batch.Abort, StillOpen: mend.StillOpen}
 
-// checkInFull reads the segments of which only the ends were read.
-func (p *part) checkInFull() error {
-	p.everything = true
-	for _, s := range p.segments {
-		if s.scanned.skipped {
-			s.scanned = nil
+func (r *Repair) replica(many bool, spool *source.Spool) (_ *mend.Replica, err error) {
+	from := &mend.Replica{Name: "the piped replica", Stream: r.ReplicaStream, Spool: spool, Many: many}
+	if from.Stream == nil {
+		if from.Name = r.Replica; from.Name == "" {
+			return nil, nil
+		} else if from.Target, err = layout.Resolve(vfs.Host, r.Replica); err != nil {
+			return nil, err
 		}
 	}
-	if err := p.survey(nil); err != nil {
-		return err
+	if t := from.Target; many && (t == nil || !t.Whole && (t.Partitions[0].File != "" || t.Partitions[0].Topic == "")) {
+		return nil, errors.New("this replica can fill one partition only: name that one, or give the replica's log directory")
 	}
-	return p.judge()
+	return from, nil
 }
 
 func (r *Repair) validate(j *job) error {
@@ -153,11 +150,11 @@ func (r *Repair) validate(j *job) error {
 		return errors.New("--transaction goes with --salvage")
 	case r.IndexIntervalBytes < 0:
 		return errors.New("the index interval is negative")
-	case r.TopicID != "" && (len(j.parts) != 1 || j.parts[0].File != "" || j.parts[0].dir.whole):
+	case r.TopicID != "" && (len(j.tasks) != 1 || j.tasks[0].File != "" || j.dirs[0].Whole):
 		return errors.New("--topic-id takes one partition directory")
 	}
 	for producer, ending := range r.Transactions {
-		if ending != Committed && ending != Aborted && ending != StillOpen {
+		if _, known := endings[ending]; !known {
 			return fmt.Errorf("producer %d: %q is not commit, abort or open", producer, ending)
 		}
 	}

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
-	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
-	"logtool/pkg/recover/internal/journal"
+	"logtool/pkg/recover/internal/check"
+	"logtool/pkg/recover/internal/mend"
 )
 
 // Trimming says which oldest segments Trim removes. Exactly one bound is set.
@@ -39,98 +37,20 @@ func Trim(ctx context.Context, path string, t Trimming) (*Outcome, error) {
 		return nil, err
 	}
 	switch {
-	case j.parts[0].File != "":
+	case j.tasks[0].File != "":
 		return nil, fmt.Errorf("%s: is a file; name the partition's directory", path)
 	case !t.NoUndo && t.UndoDir == "" && !t.DryRun || t.UndoDir != "" && within(t.UndoDir, path):
 		return nil, errors.New("trim frees space, so it keeps nothing in the partition: give --undo-dir on another disk, or --no-undo")
 	}
-	return j.write("trim", t.Writing, func(p *part) error {
+	return j.write("trim", t.Writing, func(d *check.Diagnosis) (mend.Result, error) {
 		// Without a journal, nothing shows that a run was killed before its last sync.
-		for _, dir := range []string{p.Dir, p.LogDir} {
+		for _, dir := range []string{d.Dir, d.LogDir} {
 			if dir != "" && !t.DryRun {
 				if err := vfs.SyncDir(dir); err != nil {
-					return err
+					return mend.Result{}, err
 				}
 			}
 		}
-		if err := p.check(Quick); err != nil {
-			return err
-		}
-		return p.trim(t)
+		return mend.Trim(d, mend.Trimming{Before: t.Before, BeforeTime: t.BeforeTime, Keep: t.Keep, Force: t.Force})
 	})
-}
-
-func (p *part) trim(t Trimming) error {
-	if slices.ContainsFunc(p.segments, (*segment).swapped) {
-		return fmt.Errorf("%s: a broker stopped while it swapped a segment; run logtool recover first", p.Dir)
-	}
-	n, err := p.expired(t)
-	if err != nil || len(p.segments) == 0 {
-		return err
-	}
-	if _, err := p.job.readMetadata(); err != nil && !t.Force {
-		return err
-	}
-	topic, start := p.settings(), p.segments[n].Base
-	switch {
-	case n == 0 || t.Force:
-	case topic.Compacted:
-		p.refuse("the topic is compacted, so its oldest segment may hold a key's only value. To trim it anyway, add --force")
-	case topic.Tiered:
-		p.refuse("the topic is tiered, so its oldest segment may not be uploaded yet. To trim it anyway, add --force")
-	}
-	if p.held || n > 0 && !p.mayDrop(t.Force) {
-		return nil
-	}
-	var removals []journal.Change
-	for _, s := range p.segments[:n] {
-		removals = append(removals, p.removal(s.Base)...)
-		p.did("remove", s, "remove the segment")
-		p.lost = append(p.lost, Loss{s.Path, s.content.Size(), &s.Base, new(s.Ceiling - 1)})
-	}
-	// Snapshots of what is gone, and indexes that an interrupted trim left.
-	for _, e := range p.listing.Entries {
-		base, suffix, ok := layout.Parse(e.Name)
-		orphan := slices.Contains(layout.Indexes, suffix) && !p.listing.Has(layout.Name(base, layout.Log))
-		if ok && base < start && (orphan || suffix == layout.Snapshot) {
-			removals = append(removals, journal.Change{Path: filepath.Join(p.Dir, e.Name), Remove: true})
-			p.actions = append(p.actions, Action{"remove", filepath.Join(p.Dir, e.Name), "remove it: its segment is gone"})
-		}
-	}
-	if was, ok := p.line(checkpoint.LogStart); ok && was < start && !topic.Tiered {
-		path := filepath.Join(p.LogDir, checkpoint.LogStart)
-		removals = append(removals, journal.Change{Path: path, Line: &checkpoint.Offset{Partition: p.Partition.Partition, Offset: start}, Was: was})
-		p.actions = append(p.actions, Action{"set-line", path, fmt.Sprintf("set %s-%d to %d", p.Topic, p.Number, start)})
-	}
-	if len(removals) > 0 {
-		p.touch()
-		p.segments, p.removals = p.segments[n:], removals
-		p.classifyDamage()
-	}
-	return nil
-}
-
-// expired counts the oldest segments that the bound lets go.
-func (p *part) expired(t Trimming) (n int, err error) {
-	var left int64
-	for _, s := range p.segments {
-		left += s.content.Size()
-	}
-	for ; n < len(p.segments)-1; n++ {
-		s := p.segments[n]
-		newest := s.scanned.maxTimestamp
-		if t.BeforeTime != nil && newest < 0 { // as a broker does for records without timestamps
-			info, err := vfs.Host.Stat(s.Path)
-			if err != nil {
-				return 0, err
-			}
-			newest = info.ModTime.UnixMilli()
-		}
-		left -= s.content.Size()
-		if t.Before != nil && s.Ceiling > *t.Before || t.Keep != nil && left < *t.Keep || t.BeforeTime != nil && newest >= *t.BeforeTime ||
-			len(s.scanned.damage) > 0 && s.scanned.damage[0].code == unknownFormat {
-			break
-		}
-	}
-	return n, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"logtool/pkg/recover/internal/journal"
@@ -27,7 +26,7 @@ type Undone struct {
 	Warnings []string `json:"warnings"`
 }
 
-func (u *Undone) add(p *part, runs ...journal.Kept) {
+func (u *Undone) add(p *task, runs ...journal.Kept) {
 	for _, k := range runs {
 		u.Runs = append(u.Runs, Kept{p.Dir, k.Path, k.Command, k.Time, k.Bytes, append([]string{}, k.Files...)})
 	}
@@ -54,9 +53,9 @@ func eachKept(ctx context.Context, path string, writing bool, work func(*job, *U
 // changed since. undoDir is the one that the run was given, or "".
 func Undo(ctx context.Context, path, undoDir string) (*Undone, error) {
 	return eachKept(ctx, path, true, func(j *job, u *Undone) {
-		plans := map[*part]*journal.Undoing{}
-		j.each(j.parts, func(p *part) error {
-			resumed, err := p.resume(undoDir)
+		plans := map[*task]*journal.Undoing{}
+		j.each(j.tasks, func(p *task) error {
+			resumed, err := journal.Resume(p.Partition, undoDir)
 			if err != nil {
 				return err
 			}
@@ -69,7 +68,7 @@ func Undo(ctx context.Context, path, undoDir string) (*Undone, error) {
 		})
 		// A whole checkpoint goes back after the lines that were set in it.
 		for _, shared := range []bool{false, true} {
-			j.each(slices.DeleteFunc(slices.Clone(j.parts), func(p *part) bool { return plans[p] == nil || plans[p].Shared != shared }), func(p *part) error {
+			j.each(those(j.tasks, func(p *task) bool { return plans[p] != nil && plans[p].Shared == shared }), func(p *task) error {
 				if err := plans[p].Apply(ctx); err != nil {
 					return err
 				}
@@ -86,7 +85,7 @@ func Undo(ctx context.Context, path, undoDir string) (*Undone, error) {
 // ListKept lists what is kept for a partition or log directory, oldest first.
 func ListKept(ctx context.Context, path, undoDir string) (*Undone, error) {
 	return eachKept(ctx, path, false, func(j *job, u *Undone) {
-		j.each(j.parts, func(p *part) error {
+		j.each(j.tasks, func(p *task) error {
 			runs, err := journal.List(p.Partition, undoDir)
 			u.add(p, runs...)
 			return err
@@ -97,8 +96,8 @@ func ListKept(ctx context.Context, path, undoDir string) (*Undone, error) {
 // DiscardKept frees all that is kept for a partition or log directory.
 func DiscardKept(ctx context.Context, path, undoDir string) (*Undone, error) {
 	return eachKept(ctx, path, true, func(j *job, u *Undone) {
-		j.each(j.parts, func(p *part) error {
-			if _, err := p.resume(undoDir); err != nil {
+		j.each(j.tasks, func(p *task) error {
+			if _, err := journal.Resume(p.Partition, undoDir); err != nil {
 				return err
 			}
 			runs, err := journal.Discard(p.Partition, undoDir)

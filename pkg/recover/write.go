@@ -1,33 +1,36 @@
 package recover
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 
-	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/journal"
+	"logtool/pkg/recover/internal/mend"
+	"logtool/pkg/recover/internal/plan"
+	"logtool/pkg/segment/derive"
 )
 
-// writer takes a job from decisions to disk.
+// writer takes a job from plans to disk.
 type writer struct {
 	*job
 	Writing
-	command string
-	extra   Outcome // what belongs to no partition
+	command   string
+	extra     Outcome // what belongs to no partition
+	unchecked error   // of partitions that were read only to guard a repair
 }
 
-// write locks, lets decide work on each partition, and applies the result.
-func (j *job) write(command string, how Writing, decide func(*part) error) (_ *Outcome, err error) {
+// write locks, has each partition planned, and applies the plans.
+func (j *job) write(command string, how Writing, decide func(*check.Diagnosis) (mend.Result, error)) (_ *Outcome, err error) {
 	w := &writer{job: j, Writing: how, command: command}
 	if err := w.validate(); err != nil {
 		return nil, err
 	}
-	j.repairing = true
+	j.env.Interval = cmp.Or(j.env.Interval, derive.DefaultInterval)
 	defer func() { err = errors.Join(err, j.lock.Release()) }()
 	if err := j.start(!how.DryRun); err != nil {
 		return nil, err
@@ -35,20 +38,22 @@ func (j *job) write(command string, how Writing, decide func(*part) error) (_ *O
 	if err := w.resume(); err != nil {
 		return nil, err
 	}
-	j.each(j.parts, func(p *part) error {
-		if err := decide(p); err != nil {
-			return err
-		}
-		if p.exposed = p.exposure(); !p.edited() && len(p.refusals) == 0 && !slices.ContainsFunc(p.findings, func(f *finding) bool { return f.repair != nil }) {
-			p.settled = true
-			p.release()
-		}
-		return nil
-	})
+	w.plan(j.tasks, decide)
+	err = j.examineLogDirs()
 	for _, d := range j.dirs {
 		err = errors.Join(err, w.applyAll(d))
 	}
-	return w.outcome(errors.Join(j.err(), err))
+	return w.outcome(errors.Join(w.unchecked, j.err(), err))
+}
+
+func (w *writer) plan(tasks []*task, decide func(*check.Diagnosis) (mend.Result, error)) {
+	w.each(tasks, func(t *task) error {
+		d, err := w.env.Examine(t.Partition, &t.home.LogDir, w.scope)
+		if err == nil {
+			t.Result, err = decide(d)
+		}
+		return err
+	})
 }
 
 func (w *writer) validate() error {
@@ -56,10 +61,10 @@ func (w *writer) validate() error {
 		return errors.New("--undo-dir keeps what is removed and --no-undo does not: choose one")
 	}
 	for _, d := range w.dirs {
-		if d.path == "" || w.UndoDir == "" {
+		if d.Path == "" || w.UndoDir == "" {
 			continue
 		}
-		if within(w.UndoDir, d.path) {
+		if within(w.UndoDir, d.Path) {
 			return fmt.Errorf("%s: lies in the log directory, where a broker would not start with it", w.UndoDir)
 		}
 	}
@@ -69,7 +74,7 @@ func (w *writer) validate() error {
 // within reports whether path, which need not exist, is dir or lies under it.
 func within(path, dir string) bool {
 	path, _ = filepath.Abs(path)
-	for dir = identity(dir); identity(path) != dir; path = filepath.Dir(path) {
+	for dir = vfs.Host.Real(dir); vfs.Host.Real(path) != dir; path = filepath.Dir(path) {
 		if path == filepath.Dir(path) {
 			return false
 		}
@@ -79,159 +84,108 @@ func within(path, dir string) bool {
 
 // resume finishes interrupted runs, before anything else is judged.
 func (w *writer) resume() error {
-	if w.DryRun {
+	finished := false
+	for _, t := range w.tasks {
+		if !w.DryRun {
+			t.resumed, t.err = journal.Resume(t.Partition, w.UndoDir)
+			t.changed = t.resumed != nil
+			finished = finished || t.changed
+		}
+	}
+	if !finished {
 		return nil
 	}
-	finished := false
-	for _, p := range w.parts {
-		var resumed *journal.Resumed
-		if resumed, p.err = p.resume(w.UndoDir); resumed != nil && p.err == nil {
-			p.resumed, p.changed, finished = []Action{resumedAction(p.Dir, resumed)}, true, true
-		}
-	}
-	for _, d := range w.dirs {
-		if finished {
-			if err := d.load(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (p *part) resume(undoDir string) (*journal.Resumed, error) {
-	if err := layout.RefuseLink(layout.StatePath(p.Dir, "")); err != nil {
-		return nil, err
-	}
-	return journal.Resume(p.Partition, undoDir)
-}
-
-func resumedAction(dir string, r *journal.Resumed) Action {
-	if r.Stranger != "" {
-		return Action{"abandon", dir, fmt.Sprintf("drop the rest of an interrupted %s, since %s has changed since; what it removed is still kept", r.Command, r.Stranger)}
-	}
-	return Action{"finish", dir, "finish an interrupted " + r.Command}
+	return w.readLogDirs()
 }
 
 // applyAll applies a log directory's plans, in an order that is safe for a broker
 // that starts in between.
 func (w *writer) applyAll(d *logDir) error {
-	if err := w.guard(d); err != nil {
+	mendable, err := w.guard(d)
+	if err != nil {
 		return err
 	}
-	parts := slices.DeleteFunc(slices.Clone(d.parts), func(p *part) bool { return p.err != nil })
-	shared := slices.ContainsFunc(checkpoint.OffsetFiles, d.rewrites)
-	for _, p := range parts {
-		if p.altersLog() {
-			p.marker = journal.First
+	tasks := sound(d.tasks)
+	var corrected []plan.Change
+	for _, t := range tasks {
+		if corrected = append(corrected, t.Corrected...); t.Plan.AltersLog {
+			t.marker = journal.First
 		}
 	}
 	// Damage that the marker hides is mended before the marker goes. With an
 	// unreadable checkpoint no broker starts, so that goes last instead.
-	urgent := slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return !p.urgent || p.truncated })
-	unmended := func() bool {
-		return !w.Force && slices.ContainsFunc(urgent, func(p *part) bool { return p.err != nil })
-	}
-	if d.marker && !shared && len(urgent) > 0 {
-		for _, p := range urgent {
-			p.marker = journal.Never
+	shared, mended := mend.Shared(mendable, corrected)
+	urgent := those(tasks, func(t *task) bool { return t.Plan.Urgent })
+	unmended := func() bool { return !w.Force && len(sound(urgent)) < len(urgent) }
+	if d.Files.Marker && len(mended) == 0 && len(urgent) > 0 {
+		for _, t := range urgent {
+			t.marker = journal.Never
 		}
 		// After a failure the last is left too, so that the next run still removes the marker.
-		last := urgent[len(urgent)-1]
-		if w.each(urgent[:len(urgent)-1], w.applyOne); !unmended() {
-			last.marker = journal.AfterLogs
-			w.each([]*part{last}, w.applyOne)
+		last := urgent[len(urgent)-1:]
+		if w.each(urgent[:len(urgent)-1], w.apply); !unmended() {
+			last[0].marker = journal.AfterLogs
+			w.each(last, w.apply)
 		}
 		if unmended() {
 			w.block(d, "the repair of another partition failed")
 		}
 	}
-	if !shared {
-		w.each(parts, w.applyOne)
+	if len(mended) == 0 {
+		w.each(tasks, w.apply)
 		return nil
 	}
-	if len(parts) == 0 {
-		return w.rewriteAlone(d)
-	}
-	w.each(parts[1:], w.applyOne)
+	w.each(tasks[min(len(tasks), 1):], w.apply)
 	if unmended() {
-		shared = false
-		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: its checkpoints were not rewritten, since a broker would then start and cut the partition whose repair failed. Run this again, or add --force", d.path))
-	}
-	w.each(parts[:1], func(p *part) error { return w.applyPart(p, shared) })
-	return nil
-}
-
-func (w *writer) applyOne(p *part) error { return w.applyPart(p, false) }
-
-// applyPart plans one partition and applies that, with the log directory's
-// rewritten checkpoints if shared is set.
-func (w *writer) applyPart(p *part, shared bool) (err error) {
-	run := journal.New(p.Partition, journal.Options{Command: w.command, UndoDir: w.UndoDir, NoUndo: w.NoUndo, Frugal: w.command == "trim", Marker: p.marker})
-	var changes []journal.Change
-	if !p.settled {
-		defer p.release()
-		p.settled = true
-		if changes, err = w.plan(p, run); err != nil {
-			return errors.Join(err, run.Abandon())
-		}
-	}
-	for _, name := range checkpoint.OffsetFiles {
-		if shared && p.dir.rewrites(name) {
-			r := p.dir.rewrite(name)
-			changes, p.actions = append(changes, r.changes...), append(p.actions, r.action)
-		}
-	}
-	if len(changes) == 0 {
+		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: its checkpoints were not rewritten, since a broker would then start and cut the partition whose repair failed. Run this again, or add --force", d.Path))
+		w.each(tasks, w.apply)
 		return nil
 	}
+	done, err := w.applyShared(d, tasks, shared)
+	d.findings = slices.DeleteFunc(d.findings, func(f *check.Finding) bool { return done && slices.Contains(mended, f) })
+	return err
+}
+
+// apply applies one partition's plan, or in a dry run sees if there is room.
+func (w *writer) apply(t *task) error {
+	if t.applied || len(t.Plan.Changes) == 0 {
+		return nil
+	}
+	t.applied = true
+	options := journal.Options{Command: w.command, UndoDir: w.UndoDir, NoUndo: w.NoUndo, Frugal: w.command == "trim", Marker: t.marker}
 	if w.DryRun {
-		if err := run.Room(changes); err != nil {
-			p.warn("%v", err)
+		if err := journal.Room(t.Plan, options); err != nil {
+			t.Warnings = append(t.Warnings, t.Dir+": "+err.Error())
 		}
 		return nil
 	}
-	if err := run.Apply(w.ctx, changes); err != nil {
-		p.changed = p.changed || errors.Is(err, journal.ErrInterrupted)
-		return err
-	}
-	for _, name := range checkpoint.OffsetFiles {
-		if shared && p.dir.rewrites(name) {
-			p.dir.checkpoints[name].broken = nil
-		}
-	}
-	p.changed, p.undoable = true, !w.NoUndo
-	return nil
+	err := journal.Apply(w.env.Ctx, t.Plan, options)
+	t.changed, t.undoable = t.changed || err == nil || errors.Is(err, journal.ErrInterrupted), err == nil && !w.NoUndo
+	return err
 }
 
-// rewriteAlone rewrites checkpoints when no partition was asked for. What they
-// held is kept with the first partition, if there is one.
-func (w *writer) rewriteAlone(d *logDir) error {
-	all, err := d.all()
-	if err != nil {
-		return err
-	}
-	if len(all) > 0 {
-		p := &part{Partition: all[0], job: w.job, dir: d, narrow: true, mending: mending{settled: true}}
-		w.parts = append(w.parts, p)
-		return w.applyPart(p, true)
-	}
-	for _, name := range checkpoint.OffsetFiles {
-		if !d.rewrites(name) {
-			continue
-		}
-		r := d.rewrite(name)
-		if w.extra.Actions = append(w.extra.Actions, r.action); w.DryRun {
-			continue
-		}
-		attr, err := vfs.Like(d.path, name)
-		if err == nil {
-			err = vfs.Replace(r.action.Path, r.action.Path+".tmp", bytes.NewReader(checkpoint.FormatOffsets(d.checkpoints[name].lines)), attr)
-		}
+// applyShared makes the changes to a log directory's own files a part of its
+// first partition's run, which then keeps what they held.
+func (w *writer) applyShared(d *logDir, tasks []*task, shared plan.Plan) (done bool, err error) {
+	if len(tasks) == 0 {
+		all, err := d.All()
 		if err != nil {
-			return err
+			return false, err
 		}
-		w.extra.Changed, d.checkpoints[name].broken = true, nil
+		if len(all.Partitions) == 0 {
+			w.extra.Actions = appendActions(w.extra.Actions, shared.Actions)
+			if !w.DryRun {
+				err = journal.ApplyAlone(w.env.Ctx, shared)
+				w.extra.Changed = w.extra.Changed || err == nil
+			}
+			return err == nil, err
+		}
+		tasks = []*task{{Partition: all.Partitions[0], home: d, Result: mend.Result{Plan: plan.Plan{Place: all.Partitions[0]}}}}
+		w.tasks = append(w.tasks, tasks[0])
 	}
-	return nil
+	host := tasks[0]
+	host.Plan = host.Plan.With(shared.Changes...)
+	host.Plan.Actions = append(host.Plan.Actions, shared.Actions...)
+	w.each(tasks[:1], w.apply)
+	return host.err == nil, nil
 }

@@ -38,7 +38,9 @@ func (r Report) Outcome(o *recover.Outcome, done string, complete bool) {
 	r.paragraphs("warning: ", o.Warnings, color.FgYellow)
 	findings := o.Findings
 	if !r.All {
-		findings = slices.DeleteFunc(slices.Clone(findings), func(f recover.Finding) bool { return f.Severity == recover.Note && f.Code != "open-transaction" })
+		findings = slices.DeleteFunc(slices.Clone(findings), func(f recover.Finding) bool {
+			return f.Severity == recover.Note && f.Code != recover.CodeOpenTransaction
+		})
 	}
 	r.findings(findings)
 	r.next(o, remains || !complete)

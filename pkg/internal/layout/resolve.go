@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -26,11 +27,12 @@ type Partition struct {
 // Target is what a path on the command line stands for.
 type Target struct {
 	Path       string
-	LogDir     string // Path itself or the log directory around it, if any
-	Whole      bool   // Path holds partitions
-	Partitions []Partition
-	Aside      []string // directories that a broker has set aside
-	Foreign    []string // directories in it that are no partition's
+	LogDir     string         // Path itself or the log directory around it, if any
+	Whole      bool           // Path holds partitions
+	Entries    []source.Entry // if so
+	Partitions []Partition    // by topic and number
+	Aside      []string       // directories that a broker has set aside
+	Foreign    []string       // directories in it that are no partition's
 }
 
 var (
@@ -143,6 +145,7 @@ func isPartitionFile(e source.Entry) bool {
 }
 
 func (t *Target) addPartitions(tree source.Tree, entries []source.Entry) {
+	t.Entries = entries
 	for _, e := range entries {
 		dir := filepath.Join(t.Path, e.Name)
 		if e.Type&fs.ModeSymlink != 0 {
@@ -171,3 +174,9 @@ func (t *Target) addPartitions(tree source.Tree, entries []source.Entry) {
 
 // Internal reports whether the partition belongs to one of Kafka's own topics.
 func (p Partition) Internal() bool { return strings.HasPrefix(p.Topic, "__") }
+
+// Of lists the partitions of one topic.
+func (t *Target) Of(topic string) []Partition {
+	from := sort.Search(len(t.Partitions), func(i int) bool { return t.Partitions[i].Topic >= topic })
+	return t.Partitions[from:sort.Search(len(t.Partitions), func(i int) bool { return t.Partitions[i].Topic > topic })]
+}

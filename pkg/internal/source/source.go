@@ -14,9 +14,7 @@ import (
 
 // Tree is a read-only tree of files. Errors name the file.
 type Tree interface {
-	// Open opens a regular file and gives its size. It refuses anything else
-	// without blocking.
-	Open(path string) (File, int64, error)
+	Opener
 	Stat(path string) (Info, error)
 	Lstat(path string) (Info, error)
 	// ReadDir lists a directory, sorted by name.
@@ -25,6 +23,12 @@ type Tree interface {
 	Real(path string) string
 	// Locked reports whether a writer holds the file or directory.
 	Locked(path string) bool
+}
+
+// Opener opens a regular file and gives its size. It refuses anything else
+// without blocking.
+type Opener interface {
+	Open(path string) (File, int64, error)
 }
 
 // File is an open regular file.

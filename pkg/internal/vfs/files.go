@@ -35,14 +35,7 @@ func WriteFile(path string, r io.Reader, attr Attr) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(io.NewOffsetWriter(f, 0), r)
-	return errors.Join(err, Finish(f, path, attr))
-}
-
-// Finish gives a written file its modification time, syncs it and closes it.
-func Finish(f File, path string, attr Attr) error {
-	var err error
-	if !attr.ModTime.IsZero() {
+	if _, err = io.Copy(io.NewOffsetWriter(f, 0), r); err == nil && !attr.ModTime.IsZero() {
 		err = Host.SetAttr(path, attr)
 	}
 	return errors.Join(err, f.Sync(), f.Close())

@@ -33,7 +33,7 @@ type Cursor struct {
 	next    int64 // the offset after the last batch yielded
 	started bool
 	file    *segfile.File
-	scanner *scan.Scanner
+	scanner *segfile.Reader
 	resume  int64 // the position after the last item taken from the scanner
 	expect  int64
 
@@ -69,9 +69,7 @@ func (c *Cursor) Offset() int64 { return c.next }
 
 // Bytes reads the batch, or what there is of a damaged one, and lends it until
 // the next call.
-func (c *Cursor) Bytes() ([]byte, error) {
-	return c.scanner.Load(c.item.Position, min(c.item.Length, c.item.Size))
-}
+func (c *Cursor) Bytes() ([]byte, error) { return c.scanner.Load(c.item) }
 
 // Err is the error that ended the reading. Damage is not one.
 func (c *Cursor) Err() error { return c.err }
@@ -161,6 +159,7 @@ func (c *Cursor) open(after int64) bool {
 		if err != nil {
 			return err
 		}
+		f.Growing = f.Ceiling == 0 && (c.live || c.how.Idle != nil)
 		place, err := f.Locate(c.next)
 		if err == nil && c.live && f.Ceiling > 0 {
 			// If compaction has merged the next segment into this one, that is gone.

@@ -52,8 +52,3 @@ func (d *LogDir) Line(name string, p checkpoint.Partition) (offset int64, ok boo
 	offset, ok = d.lines[name][p]
 	return offset, ok
 }
-
-// Acknowledged is the offset below which the checkpoints say that a partition had all.
-func (d *LogDir) Acknowledged(p checkpoint.Partition) int64 {
-	return max(d.lines[checkpoint.RecoveryPoint][p], d.lines[checkpoint.HighWaterMark][p])
-}

@@ -148,14 +148,6 @@ func (a *ahead) take(pos int64) *Item {
 	return nil
 }
 
-// peek is take for the very next batch, without moving on.
-func (a *ahead) peek(pos int64) *Item {
-	if a == nil || a.cursor >= len(a.current.items) || a.current.items[a.cursor].Position != pos {
-		return nil
-	}
-	return &a.current.items[a.cursor]
-}
-
 func (a *ahead) stop() {
 	if a != nil && a.quit != nil {
 		close(a.quit)

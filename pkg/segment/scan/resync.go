@@ -60,17 +60,17 @@ func (s *Scanner) damageAt(pos int64, it *Item) bool {
 	return s.err == nil && it.Length > 0
 }
 
-// resume is the position of the log's next intact batch after the bad one that
+// resume is the position of the next batch that is no part of the bad one that
 // made claim c, or else the end of the file.
 func (s *Scanner) resume(c *claim, from int64) int64 {
 	var h batch.Header
 	for at := from; s.find(&at, math.MaxInt64, math.MaxInt64, &h); {
-		if s.sumEndsAt(c, at) {
-			c.refuted = true
+		if ends := s.sumEndsAt(c, at); ends || at >= c.end {
+			c.refuted = c.refuted || ends
 			return at
 		}
 		r := s.runAt(at, c.end)
-		if at == c.end || at < c.end && s.refutes(r, c) || at > c.end && s.belongs(r) {
+		if s.refutes(r, c) {
 			return at
 		}
 		at = r.end
@@ -89,13 +89,13 @@ func (s *Scanner) runAt(pos, stop int64) run {
 	}
 	r := run{start: pos, end: pos}
 	var h batch.Header
-	for r.end-pos < longRun && (r.end != stop || r.end == pos) && s.wholeAt(r.end, &h) {
+	for r.end-pos < longRun && r.end != stop && s.wholeAt(r.end, &h) {
 		if r.end == pos {
 			r.first = h.BaseOffset
 		}
 		_, named := slices.BinarySearch(s.indexed, r.end)
 		r.last, r.end, r.indexed = h.LastOffset, r.end+h.Size, r.indexed || named
-		if named || pos == stop {
+		if named {
 			break
 		}
 	}
@@ -124,29 +124,4 @@ func (s *Scanner) refutes(r run, c *claim) bool {
 		return r.first == c.LastOffset+1 && after.BaseOffset > r.last && r.end == c.end
 	}
 	return r.first == c.LastOffset+1 || r.end != c.end && s.endsAt(r.end)
-}
-
-// belongs judges, by its offsets, a run that no readable header accounts for.
-func (s *Scanner) belongs(r run) bool {
-	if r.indexed || r.end-r.start >= longRun || s.endsAt(r.end) {
-		return true
-	}
-	var next batch.Header
-	if next.Parse(s.peek(r.end, batch.HeaderSize)) == nil && plausible(&next) && next.BaseOffset == r.last+1 {
-		return true
-	}
-	// Either of the last two batches may have a wrong offset, unnoticed.
-	floor := min(s.behind[0], s.behind[1])
-	inRange := func(offset int64) bool {
-		return offset >= floor && (s.opts.Ceiling == 0 || offset < s.opts.Ceiling) && (s.opts.Base < 0 || offset-floor <= math.MaxInt32)
-	}
-	if !inRange(r.first) && !inRange(r.last) {
-		return false
-	}
-	at := r.end + 1
-	if !s.find(&at, r.end+min(longRun, s.reachOf()), s.reachOf(), &next) {
-		return true
-	}
-	following := s.runAt(at, -1)
-	return following.last > r.last || !inRange(following.first) || following.first < s.expect
 }

@@ -1,10 +1,9 @@
-// Package scan is the one reader of batches.
+// Package scan finds the batches in a file.
 //
-// A Scanner divides a log into intact batches and damaged ranges, with no byte
-// left out, and finds the next intact batch after damage. It only classifies:
-// what to do about damage is the caller's policy. A failure to read is an error
-// and never damage. It uses plain reads, because a mapped file that a live
-// broker truncates kills the process.
+// A Scanner divides it into batches whose checksums hold and damaged ranges,
+// with no byte left out, and a Survey keeps that for package chain to judge. A
+// failure to read is an error and never damage. It uses plain reads, because a
+// mapped file that a live broker truncates kills the process.
 package scan
 
 import (
@@ -20,7 +19,8 @@ import (
 // Kind says what an Item is.
 type Kind uint8
 
-// The kinds. Up to BadRecords, an item is one batch whose checksum holds.
+// The kinds. Up to BadRecords, an item is one batch whose checksum holds. Only
+// package chain finds that one does not belong.
 const (
 	Intact      Kind = iota
 	BadOffset        // its offsets do not fit between its neighbours'
@@ -29,10 +29,14 @@ const (
 	BadFraming       // no batch starts here, or its length is wrong
 	Zeros            // nothing but zeros
 	Torn             // the start of a batch that the file ends inside
+	Foreign          // batches from elsewhere, with any damage around them
 )
 
 // Whole reports whether the item is one batch whose checksum holds.
 func (k Kind) Whole() bool { return k <= BadRecords }
+
+// Ordered reports whether the item is a batch whose offsets count.
+func (k Kind) Ordered() bool { return k == Intact || k == BadRecords }
 
 // Item is an intact batch or a damaged range.
 type Item struct {
@@ -62,12 +66,11 @@ const UnknownBase = -1
 
 // Options say what is known of a log, and how to read it.
 type Options struct {
-	Path    string         // for messages
-	Stream  *source.Stream // behind the reader, if it can be read only once
-	Start   int64          // the position of a batch
-	Base    int64          // the offset in the file's name, or UnknownBase
-	Expect  int64          // the lowest offset that may stand at Start, if above Base
-	Ceiling int64          // the next segment's base offset; 0 if there is none
+	Path   string         // for messages
+	Stream *source.Stream // behind the reader, if it can be read only once
+	Start  int64          // the position of a batch
+	Base   int64          // the offset in the file's name, or UnknownBase
+	Expect int64          // the lowest offset that may stand at Start, if above Base
 	// Indexed gives the positions that the offset index names, in order. It is
 	// called only at damage.
 	Indexed  func() []int64
@@ -79,22 +82,21 @@ type Options struct {
 // Scanner reads a log. Close it.
 type Scanner struct {
 	window
-	opts       Options
-	item       Item
-	current    *Item
-	pos        int64
-	expect     int64    // the offset after the last intact batch
-	behind     [2]int64 // expect as it stood after the last two intact batches
-	overflowed bool
-	decoder    batch.Decoder
-	sums       sums
-	indexed    []int64
-	ahead      *ahead
+	opts    Options
+	item    Item
+	current *Item
+	pos     int64
+	expect  int64    // the offset after the last batch
+	behind  [2]int64 // expect as it stood after the last two
+	decoder batch.Decoder
+	sums    sums
+	indexed []int64
+	ahead   *ahead
 }
 
 // New scans the first size bytes of r.
 func New(r io.ReaderAt, size int64, opts Options) *Scanner {
-	s := &Scanner{window: window{r: r, stream: opts.Stream, path: opts.Path, size: size}, opts: opts, pos: opts.Start}
+	s := &Scanner{window: window{r: r, stream: opts.Stream, path: opts.Path, size: size, hold: -1}, opts: opts, pos: opts.Start}
 	s.expect = max(opts.Base, opts.Expect, 0)
 	s.behind = [2]int64{s.expect, s.expect}
 	s.decoder.MaxBytes = opts.MaxBytes
@@ -106,21 +108,37 @@ func New(r io.ReaderAt, size int64, opts Options) *Scanner {
 
 // Next moves to the next item. It returns false at the end or at an error.
 func (s *Scanner) Next() bool {
+	if s.NextWhole() {
+		return true
+	}
+	if s.Done() || s.err != nil || !s.damageAt(s.pos, &s.item) {
+		return false
+	}
+	s.current, s.pos = &s.item, s.item.End()
+	return true
+}
+
+// NextWhole is Next, but also stops before damage.
+func (s *Scanner) NextWhole() bool {
 	if s.pos >= s.size || s.err != nil {
 		return false
 	}
 	it := s.ahead.take(s.pos)
 	if it == nil {
-		if it = &s.item; !s.batchAt(s.pos, it) && !s.damageAt(s.pos, it) {
+		if it = &s.item; !s.batchAt(s.pos, it) {
 			return false
 		}
 	}
-	if it.Kind == Intact || it.Kind == BadRecords {
-		s.judgeOffsets(it)
-	}
-	s.current, s.pos = it, it.End()
+	s.current, s.pos, s.expect = it, it.End(), it.LastOffset+1
+	s.behind = [2]int64{s.behind[1], s.expect}
 	return s.err == nil
 }
+
+// SkipTo moves on to the batch at a later position.
+func (s *Scanner) SkipTo(position int64) { s.pos = position }
+
+// Hold keeps the bytes from a position on in the buffer, while they are few.
+func (s *Scanner) Hold(position int64) { s.hold = position }
 
 // Done reports whether the current item is known to be the last.
 func (s *Scanner) Done() bool { return s.pos >= s.size }
@@ -128,11 +146,8 @@ func (s *Scanner) Done() bool { return s.pos >= s.size }
 // Item is what Next found. It is lent until the next call.
 func (s *Scanner) Item() *Item { return s.current }
 
-// Bytes reads the current item, and lends it until the next call. It refuses
-// one past the limit on decoding.
-func (s *Scanner) Bytes() ([]byte, error) { return s.Load(s.current.Position, s.current.Length) }
-
-// Load is Bytes for an item that Next found earlier.
+// Load reads a range, and lends it until the next call. It refuses one past the
+// limit on decoding.
 func (s *Scanner) Load(position, length int64) ([]byte, error) {
 	return s.load(position, length, s.opts.MaxBytes)
 }

@@ -31,6 +31,7 @@ type window struct {
 	pooled *[2 * fullRead]byte
 	step   int
 	stop   int64 // if set, bytes from here on are read only on demand
+	hold   int64 // bytes from here on are still wanted
 	spent  int64 // bytes read or summed
 	reach  int64 // the farthest position read
 	err    error
@@ -47,6 +48,10 @@ func (w *window) peek(pos int64, n int) []byte {
 func (w *window) fill(pos int64, n int) []byte {
 	if w.err != nil || pos >= w.size {
 		return nil
+	}
+	if behind := pos - w.hold; w.hold >= w.start && behind > 0 && behind < fullRead/2 && pos <= w.start+int64(len(w.buf)) {
+		data := w.fill(w.hold, n+int(behind)+firstRead)
+		return data[min(int(behind), len(data)):]
 	}
 	var kept []byte
 	if at := pos - w.start; at >= 0 && at <= int64(len(w.buf)) {

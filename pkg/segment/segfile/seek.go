@@ -67,7 +67,7 @@ func (f *File) batchAt(position int64) (batch.Header, bool, error) {
 }
 
 // ScanFrom scans from a place. The index entry vouches for the offset there.
-func (f *File) ScanFrom(p Place, opts scan.Options) *scan.Scanner {
+func (f *File) ScanFrom(p Place, opts scan.Options) *Reader {
 	if opts.Start = p.Position; p.Header.Magic == 2 && p.Entry >= 0 {
 		opts.Expect = p.Header.BaseOffset
 	}

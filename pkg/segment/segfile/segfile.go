@@ -1,4 +1,5 @@
-// Package segfile reads one segment through its indexes.
+// Package segfile reads one segment as package chain resolves it, from any place
+// that its indexes name.
 //
 // An index is only ever a hint here: each entry is held against the log before
 // it is used, and one that does not hold up costs a scan, not a wrong answer.
@@ -8,7 +9,6 @@ import (
 	"context"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"logtool/pkg/internal/layout"
@@ -24,6 +24,8 @@ type Ref struct {
 	Path    string
 	Base    int64 // scan.UnknownBase if the name does not tell; it has no indexes then
 	Ceiling int64 // the next segment's base offset; 0 if there is none
+	// Beside is the rest of its partition, as far as that is known.
+	Beside *evidence.Partition
 }
 
 // Refs names the segments of a listing.
@@ -57,20 +59,23 @@ type File struct {
 	Offsets  evidence.Table
 	Times    evidence.Table
 	MaxBytes int64 // the limit on decoding; 0 for the default
-	file     source.File
-	closers  []io.Closer
+	// Growing means that it is being written, so that its end proves nothing.
+	Growing bool
+	verdict *verdict
+	file    source.File
+	closers []io.Closer
 }
 
 // Open opens a segment and its offset and time indexes. The indexes go first,
 // so that beside a writer they describe no more than the log holds.
 func Open(ctx context.Context, ref Ref) (_ *File, err error) {
-	f := &File{Ref: ref, Offsets: evidence.Table{Missing: true}, Times: evidence.Table{Missing: true}}
+	f := &File{Ref: ref, Offsets: evidence.Table{Missing: true}, Times: evidence.Table{Missing: true}, verdict: new(verdict)}
 	defer func() {
 		if err != nil {
 			f.Close()
 		}
 	}()
-	if ref.Base != scan.UnknownBase {
+	if ref.Base != scan.UnknownBase && strings.HasSuffix(ref.Path, layout.Log) {
 		if f.Offsets, err = f.openTable(layout.Index, index.OffsetEntrySize); err != nil {
 			return nil, err
 		}
@@ -106,21 +111,4 @@ func (f *File) Close() {
 		_ = c.Close()
 	}
 	f.closers = nil
-}
-
-// Scan scans the segment from opts.Start, filling in what f knows.
-func (f *File) Scan(opts scan.Options) *scan.Scanner {
-	opts.Path, opts.Base, opts.Ceiling, opts.MaxBytes = f.Path, f.Base, f.Ceiling, f.MaxBytes
-	opts.Indexed = func() []int64 {
-		data, _ := f.Offsets.Load() // without this witness the search goes by the log alone
-		x := index.Offsets{Data: data}
-		positions := make([]int64, x.Len())
-		for i := range positions {
-			positions[i] = x.At(i).Position
-		}
-		slices.Sort(positions)
-		return positions
-	}
-	opts.Stream, _ = f.Source.(*source.Stream)
-	return scan.New(f.Log, f.Size, opts)
 }

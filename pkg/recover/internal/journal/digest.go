@@ -11,6 +11,7 @@ import (
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/plan"
 )
 
 // A broker only appends to a log, cuts it or swaps it whole, so the size and
@@ -41,10 +42,10 @@ func (ds digests) check() error {
 	return nil
 }
 
-func digestOf(c Content, whole bool) (digest, error) {
+func digestOf(c plan.Content, whole bool) (digest, error) {
 	size := c.Size()
 	if size > digestWhole && !whole {
-		c = c.Splice(Edit{Position: digestEnd, Length: size - 2*digestEnd})
+		c = c.Splice(plan.Edit{Position: digestEnd, Length: size - 2*digestEnd})
 	}
 	r, sum := c.Open(), crc32.NewIEEE()
 	defer r.Close()
@@ -57,7 +58,7 @@ func digestFile(path string, whole bool) (digest, error) {
 	if err != nil {
 		return digest{}, err
 	}
-	d, err := digestOf(Range(path, 0, info.Size), whole)
+	d, err := digestOf(plan.Range(vfs.Host, path, 0, info.Size), whole)
 	if info.Size > digestWhole && !whole {
 		d.ModTime = info.ModTime
 	}

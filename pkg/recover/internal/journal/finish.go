@@ -25,6 +25,9 @@ type Resumed struct {
 // Resume finishes a run that was interrupted after its commit, and clears away
 // one that was interrupted before. The caller holds the lock.
 func Resume(place layout.Partition, undoDir string) (resumed *Resumed, err error) {
+	if err := layout.RefuseLink(layout.StatePath(place.Dir, "")); err != nil {
+		return nil, err
+	}
 	roots := []string{rootOf(place, "")}
 	if undoDir != "" {
 		roots = append(roots, rootOf(place, undoDir))

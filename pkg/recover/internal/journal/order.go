@@ -47,7 +47,7 @@ func phaseOf(n name) phase {
 	return sidecars
 }
 
-func linePhase(c Change) phase {
+func linePhase(c change) phase {
 	if filepath.Base(c.Path) == checkpoint.LogStart && c.Line.Offset < c.Was {
 		return lowerStart
 	}
@@ -55,7 +55,7 @@ func linePhase(c Change) phase {
 }
 
 // order adds the steps that guard the others, and sorts them all.
-func (r *Run) order(j *journal) error {
+func (r *run) order(j *journal) error {
 	changed := map[string]bool{}
 	for _, s := range j.Steps {
 		changed[s.Name] = true

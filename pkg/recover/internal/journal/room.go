@@ -13,8 +13,8 @@ import (
 
 const block = 4096
 
-// Room fails if the changes would not fit on the disks.
-func (r *Run) Room(changes []Change) error {
+// room fails if the changes would not fit on the disks.
+func (r *run) room() error {
 	if r.Frugal && r.NoUndo {
 		return nil
 	}
@@ -34,7 +34,7 @@ func (r *Run) Room(changes []Change) error {
 		}
 	}
 	staged, kept := int64(4*block), int64(4*block) // directories, journal and record
-	for _, c := range changes {
+	for _, c := range r.changes {
 		if c.Line != nil {
 			continue
 		}
@@ -44,13 +44,13 @@ func (r *Run) Room(changes []Change) error {
 			source, _ := vfs.Host.Lstat(c.whole)
 			linked = source.Device == home.Device
 		}
-		if !c.Remove && !c.Content.prefixOf(c.Path) && r.staged[c.Path] == "" && !linked {
+		if !c.Remove && !c.Content.PrefixOf(c.Path) && !linked {
 			staged += c.Content.Size() + block
 		}
 		removed, linkable := old.Size, undo.Device == home.Device && (c.Remove || phaseOf(r.nameOf(c.Path)) != logs)
-		for _, p := range c.Content.pieces {
-			if p.path == c.Path {
-				removed -= p.length
+		for _, p := range c.Content.Pieces() {
+			if p.Path == c.Path {
+				removed -= p.Length
 			}
 		}
 		if !linkable {

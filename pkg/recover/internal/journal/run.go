@@ -5,26 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"path/filepath"
 	"time"
 
-	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/plan"
 )
 
-// Change is what becomes of one file of a partition or of its log directory.
-type Change struct {
-	Path    string
-	Remove  bool
-	Content Content
-	// Derive, if set, gives the content only when it is needed.
-	Derive func() ([]byte, error)
-	// Line, if set, changes one line of an offset checkpoint, which held Was.
-	Line *checkpoint.Offset
-	Was  int64
-
+// change is a change of a plan, or of an undo.
+type change struct {
+	plan.Change
 	whole string    // a kept file that is the content
 	attr  *vfs.Attr // unless it is the replaced file's
 }
@@ -47,46 +41,70 @@ type Options struct {
 	NoUndo  bool
 	// Frugal writes nothing to the partition's disk before it has freed space.
 	// It takes only removals and lines.
-	Frugal  bool
-	Marker  When
-	Damaged bool // undoing this run puts back damage that intact batches follow
+	Frugal bool
+	Marker When
 }
 
-// Run is one change to one partition, whose lock the caller holds.
-type Run struct {
+// run is one change to one partition, whose lock the caller holds.
+type run struct {
 	Options
 	place   layout.Partition
-	pending string            // the directory of staged files, once made
-	runDir  string            // of kept bytes, once made
-	staged  map[string]string // path → name in pending, of files written by Tee
+	changes []change
+	damaged bool   // undoing it puts back damage that intact batches follow
+	pending string // the directory of staged files, once made
+	runDir  string // of kept bytes, once made
 	serial  int
 	undoes  string
 	attr    vfs.Attr
 }
 
-// New starts a run. Nothing is written before Tee or Apply.
-func New(place layout.Partition, options Options) *Run {
-	return &Run{Options: options, place: place, staged: map[string]string{}}
+func newRun(p plan.Plan, options Options) *run {
+	r := &run{Options: options, place: p.Place, damaged: p.MendsInside}
+	for _, c := range p.Changes {
+		r.changes = append(r.changes, change{Change: c})
+	}
+	return r
 }
 
-// Abandon removes what a run that will not be applied has staged.
-func (r *Run) Abandon() (err error) {
+// Apply makes a plan's changes.
+func Apply(ctx context.Context, p plan.Plan, options Options) error {
+	return newRun(p, options).apply(ctx)
+}
+
+// ApplyAlone replaces the files of a log directory that has no partition, and so
+// no place for a journal or for what they held.
+func ApplyAlone(ctx context.Context, p plan.Plan) error {
+	for _, c := range p.Changes {
+		attr, err := vfs.Like(filepath.Dir(c.Path), filepath.Base(c.Path))
+		if err == nil {
+			err = vfs.Replace(c.Path, c.Path+".tmp", io.NewSectionReader(source.Cancellable(ctx, c.Content.Open()), 0, c.Content.Size()), attr)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Room fails if a plan would not fit on the disks.
+func Room(p plan.Plan, options Options) error { return newRun(p, options).room() }
+
+// abandon removes what a run that will not be applied has staged.
+func (r *run) abandon() (err error) {
 	for _, dir := range []string{r.pending, r.runDir} {
 		if dir != "" {
 			err = errors.Join(err, vfs.RemoveDir(dir))
 			_ = vfs.Remove(filepath.Dir(dir)) // goes only if it is empty
 		}
 	}
-	r.pending, r.runDir = "", ""
 	return err
 }
 
 // ErrInterrupted marks a failure after the commit: the next run finishes the work.
 var ErrInterrupted = errors.New("the change is half done and nothing is lost; run the command again to finish it")
 
-// Apply makes the changes. Logs change in the order given.
-func (r *Run) Apply(ctx context.Context, changes []Change) error {
-	j, err := r.prepare(ctx, changes)
+func (r *run) apply(ctx context.Context) error {
+	j, err := r.prepare(ctx)
 	if err == nil {
 		err = ctx.Err()
 	}
@@ -96,7 +114,7 @@ func (r *Run) Apply(ctx context.Context, changes []Change) error {
 		}
 	}
 	if err != nil {
-		return errors.Join(err, r.Abandon())
+		return errors.Join(err, r.abandon())
 	}
 	if r.pending == "" {
 		err = setLinesEarly(r.place, j.Steps)
@@ -110,8 +128,8 @@ func (r *Run) Apply(ctx context.Context, changes []Change) error {
 	return nil
 }
 
-func (r *Run) prepare(ctx context.Context, changes []Change) (*journal, error) {
-	if err := r.Room(changes); err != nil {
+func (r *run) prepare(ctx context.Context) (*journal, error) {
+	if err := r.room(); err != nil {
 		return nil, err
 	}
 	if err := r.makeDirs(); err != nil {
@@ -122,7 +140,7 @@ func (r *Run) prepare(ctx context.Context, changes []Change) (*journal, error) {
 	}
 	j := &journal{Command: r.Command}
 	odd := digests{}
-	for _, c := range changes {
+	for _, c := range r.changes {
 		if filepath.Base(c.Path) == r.place.File && layout.KindOf(r.place.File) == layout.BatchFile {
 			odd[r.place.File] = digest{}
 		}
@@ -132,8 +150,8 @@ func (r *Run) prepare(ctx context.Context, changes []Change) (*journal, error) {
 		return nil, err
 	}
 	j.After = maps.Clone(j.Before)
-	rec := &record{Command: r.Command, Time: time.Now().UTC().Truncate(time.Second), Segments: j.After, Damaged: r.Damaged}
-	for _, c := range changes {
+	rec := &record{Command: r.Command, Time: time.Now().UTC().Truncate(time.Second), Segments: j.After, Damaged: r.damaged}
+	for _, c := range r.changes {
 		if err := errors.Join(ctx.Err(), r.prepareChange(ctx, c, j, rec)); err != nil {
 			return nil, err
 		}
@@ -146,11 +164,10 @@ func (r *Run) prepare(ctx context.Context, changes []Change) (*journal, error) {
 			return nil, err
 		}
 	}
-	run := r.undoes + r.runDir // at most one is set
-	if run != "" {
-		j.Run, j.Undoes = filepath.Base(run), r.undoes != ""
+	if dir := r.undoes + r.runDir; dir != "" { // at most one is set
+		j.Run, j.Undoes = filepath.Base(dir), r.undoes != ""
 		if r.UndoDir != "" {
-			j.RunRoot, err = filepath.Abs(filepath.Dir(run))
+			j.RunRoot, err = filepath.Abs(filepath.Dir(dir))
 		}
 	}
 	if r.runDir != "" && err == nil {
@@ -163,7 +180,7 @@ func (r *Run) prepare(ctx context.Context, changes []Change) (*journal, error) {
 
 // syncActive syncs the last log, which a writer that was killed leaves unsynced.
 // The journal's digests and any new index count on its bytes.
-func (r *Run) syncActive() error {
+func (r *run) syncActive() error {
 	listing, err := layout.List(vfs.Host, r.place.Dir)
 	if err != nil || len(listing.Segments) == 0 || r.pending == "" {
 		return err
@@ -179,8 +196,8 @@ func store[D document](path string, doc D, attr vfs.Attr) error {
 	return vfs.Replace(path, filepath.Join(filepath.Dir(path), tempFile), bytes.NewReader(data), attr)
 }
 
-func (r *Run) makeDirs() error {
-	if r.pending != "" || r.Frugal && r.NoUndo {
+func (r *run) makeDirs() error {
+	if r.Frugal && r.NoUndo {
 		return nil
 	}
 	listing, err := layout.List(vfs.Host, r.place.Dir)
@@ -212,7 +229,7 @@ func (r *Run) makeDirs() error {
 	return vfs.MkdirAll(r.runDir)
 }
 
-func (r *Run) nameOf(path string) name {
+func (r *run) nameOf(path string) name {
 	return name{Name: filepath.Base(path), Shared: filepath.Dir(path) != r.place.Dir}
 }
 

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"io"
 	"path/filepath"
 	"strconv"
 
@@ -9,10 +10,11 @@ import (
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/plan"
 )
 
 // prepareChange keeps what c removes, stages what it adds, and notes its step.
-func (r *Run) prepareChange(ctx context.Context, c Change, j *journal, rec *record) error {
+func (r *run) prepareChange(ctx context.Context, c change, j *journal, rec *record) error {
 	n := r.nameOf(c.Path)
 	if c.Line != nil {
 		j.Steps = append(j.Steps, step{name: n, Op: opLine, Line: c.Line, phase: linePhase(c)})
@@ -37,7 +39,7 @@ func (r *Run) prepareChange(ctx context.Context, c Change, j *journal, rec *reco
 		if err != nil {
 			return err
 		}
-		c.Content = Bytes(data)
+		c.Content = plan.Bytes(data)
 	}
 	was := saved{name: n}
 	if exists && r.runDir != "" {
@@ -55,13 +57,11 @@ func (r *Run) prepareChange(ctx context.Context, c Change, j *journal, rec *reco
 	switch {
 	case c.Remove:
 		delete(j.After, n.Name)
-	case isLog && exists && c.whole == "" && c.Content.prefixOf(c.Path):
+	case isLog && exists && c.whole == "" && c.Content.PrefixOf(c.Path):
 		s.Op, s.Size = opCut, c.Content.Size()
 	default:
 		s.Op = opInstall
-		if s.Staged = r.staged[c.Path]; s.Staged == "" {
-			s.Staged, err = r.stage(ctx, c)
-		}
+		s.Staged, err = r.stage(ctx, c)
 	}
 	if isLog && !c.Remove && err == nil {
 		j.After[n.Name], err = digestOf(c.Content, false)
@@ -70,13 +70,13 @@ func (r *Run) prepareChange(ctx context.Context, c Change, j *journal, rec *reco
 	return err
 }
 
-func (r *Run) nextName() string {
+func (r *run) nextName() string {
 	r.serial++
 	return strconv.Itoa(r.serial)
 }
 
 // attrFor is the owner and mode of the file that is replaced, or of its neighbours.
-func (r *Run) attrFor(c Change) (vfs.Attr, error) {
+func (r *run) attrFor(c change) (vfs.Attr, error) {
 	if c.attr != nil {
 		return *c.attr, nil
 	}
@@ -90,7 +90,7 @@ func (r *Run) attrFor(c Change) (vfs.Attr, error) {
 	return info.Attr, err
 }
 
-func (r *Run) stage(ctx context.Context, c Change) (string, error) {
+func (r *run) stage(ctx context.Context, c change) (string, error) {
 	staged := r.nextName()
 	if c.whole != "" {
 		return staged, linkOrCopy(c.whole, filepath.Join(r.pending, staged))
@@ -99,41 +99,41 @@ func (r *Run) stage(ctx context.Context, c Change) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	t, err := newTee(ctx, filepath.Join(r.pending, staged), c.Content, attr)
-	if err != nil {
-		return "", err
-	}
-	return staged, t.Close()
+	return staged, write(ctx, filepath.Join(r.pending, staged), c.Content, attr)
+}
+
+// write makes a synced file of some content.
+func write(ctx context.Context, path string, content plan.Content, attr vfs.Attr) error {
+	r := content.Open()
+	defer r.Close()
+	return vfs.WriteFile(path, io.NewSectionReader(source.Cancellable(ctx, r), 0, content.Size()), attr)
 }
 
 // keep saves the bytes that a change removes.
-func (r *Run) keep(ctx context.Context, c Change, old source.Info) (was saved, err error) {
+func (r *run) keep(ctx context.Context, c change, old source.Info) (was saved, err error) {
 	was = saved{name: r.nameOf(c.Path), Attr: old.Attr, Kept: r.nextName()}
 	path := filepath.Join(r.runDir, was.Kept)
-	var removed Content
+	var removed plan.Content
 	var at int64
 	drop := func(upTo int64) {
 		if upTo > at {
 			was.Pieces = append(was.Pieces, savedPiece{Kept: true, Position: removed.Size(), Length: upTo - at})
-			removed.Append(Range(c.Path, at, upTo-at))
+			removed.Append(plan.Range(vfs.Host, c.Path, at, upTo-at))
 		}
 	}
-	for _, p := range c.Content.pieces {
-		if p.path == c.Path && p.position >= at {
-			drop(p.position)
-			was.Pieces = append(was.Pieces, savedPiece{Position: p.end - p.length, Length: p.length})
-			at = p.position + p.length
+	for _, p := range c.Content.Pieces() {
+		if p.Path == c.Path && p.Position >= at {
+			drop(p.Position)
+			was.Pieces = append(was.Pieces, savedPiece{Position: p.End - p.Length, Length: p.Length})
+			at = p.Position + p.Length
 		}
 	}
 	// A file that is cut in place cannot be kept by a link.
-	if was.Pieces == nil && (c.Remove || phaseOf(was.name) != logs || !c.Content.prefixOf(c.Path)) {
+	if was.Pieces == nil && (c.Remove || phaseOf(was.name) != logs || !c.Content.PrefixOf(c.Path)) {
 		err = linkOrCopy(c.Path, path)
 	} else {
 		drop(old.Size)
-		var t *Tee
-		if t, err = newTee(ctx, path, removed, vfs.Attr{Mode: old.Mode, UID: old.UID, GID: old.GID}); err == nil {
-			err = t.Close()
-		}
+		err = write(ctx, path, removed, vfs.Attr{Mode: old.Mode, UID: old.UID, GID: old.GID})
 	}
 	if err == nil {
 		was.Digest, err = digestFile(path, was.Pieces != nil)

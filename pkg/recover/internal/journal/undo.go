@@ -8,6 +8,7 @@ import (
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/plan"
 )
 
 // Undoing is the inverse of a partition's last run, ready to apply.
@@ -15,8 +16,7 @@ type Undoing struct {
 	Kept
 	Damaged bool // it puts back damage that intact batches follow
 	Shared  bool // it puts back a whole checkpoint of the log directory
-	run     *Run
-	changes []Change
+	run     *run
 }
 
 // PlanUndo plans to undo the last run; nil if there is none. It fails if a
@@ -38,8 +38,7 @@ func PlanUndo(place layout.Partition, undoDir string) (*Undoing, error) {
 		return nil, err
 	}
 	u := &Undoing{Kept: rec.summary(dir, place), Damaged: rec.Damaged}
-	u.run = New(place, Options{Command: "undo", UndoDir: undoDir, NoUndo: true})
-	u.run.undoes = dir
+	u.run = &run{Options: Options{Command: "undo", UndoDir: undoDir, NoUndo: true}, place: place, undoes: dir}
 	for _, f := range slices.Backward(rec.Files) {
 		if f.Shared && place.LogDir == "" {
 			continue
@@ -51,13 +50,13 @@ func PlanUndo(place layout.Partition, undoDir string) (*Undoing, error) {
 		if _, wasLog := rec.Segments[f.Name]; wasLog && (c.Remove || f.Kept != "") {
 			u.run.Marker, u.run.place.File = First, f.Name
 		}
-		u.changes, u.Shared = append(u.changes, c), u.Shared || f.Shared && f.Line == nil
+		u.run.changes, u.Shared = append(u.run.changes, c), u.Shared || f.Shared && f.Line == nil
 	}
 	return u, nil
 }
 
 // Apply undoes the run, as a run of its own that keeps nothing.
-func (u *Undoing) Apply(ctx context.Context) error { return u.run.Apply(ctx, u.changes) }
+func (u *Undoing) Apply(ctx context.Context) error { return u.run.apply(ctx) }
 
 func (r *record) checkUnchanged(place layout.Partition, dir string) error {
 	now, err := digestLogs(place.Dir, r.Segments)
@@ -81,8 +80,8 @@ func (r *record) checkUnchanged(place layout.Partition, dir string) error {
 	return nil
 }
 
-func (f saved) inverse(place layout.Partition, dir string) (Change, error) {
-	c := Change{Path: f.path(place), Line: f.Line, attr: &f.Attr}
+func (f saved) inverse(place layout.Partition, dir string) (change, error) {
+	c := change{Change: plan.Change{Path: f.path(place), Line: f.Line}, attr: &f.Attr}
 	if f.Line != nil {
 		c.Was = f.Became
 		return c, nil
@@ -99,14 +98,14 @@ func (f saved) inverse(place layout.Partition, dir string) (Change, error) {
 		return c, fmt.Errorf("%s: the bytes kept of %s have changed", kept, f.Name)
 	}
 	if f.Pieces == nil {
-		c.whole, c.Content = kept, Range(kept, 0, now.Size)
+		c.whole, c.Content = kept, plan.Range(vfs.Host, kept, 0, now.Size)
 	}
 	for _, p := range f.Pieces {
-		source := c.Path
+		from := c.Path
 		if p.Kept {
-			source = kept
+			from = kept
 		}
-		c.Content.Append(Range(source, p.Position, p.Length))
+		c.Content.Append(plan.Range(vfs.Host, from, p.Position, p.Length))
 	}
 	return c, nil
 }

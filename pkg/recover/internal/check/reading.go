@@ -1,0 +1,127 @@
+package check
+
+import (
+	"errors"
+	"math"
+
+	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/derive"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
+)
+
+// Reading is all that is kept of one reading of a segment.
+type Reading struct {
+	Counts
+	Size         int64
+	Skipped      bool // only its ends were read
+	End          int64
+	MaxTimestamp int64
+
+	ceiling     int64 // as it was then
+	bound       int64 // where witnesses say the log ends, if its last batch disagrees
+	first, last *Mark // intact batches
+	newestData  int64 // MaxTimestamp without control batches, which a broker's clock stamps
+	damage      []Damage
+	epochs      derive.Epochs
+	gaps        gaps
+	overflowAt  *Mark // the first batch beyond 31 bits
+	faults      []IndexFault
+	txnResult
+}
+
+// Counts are of the intact batches that were read.
+type Counts struct{ Segments, Batches, Records, Bytes int64 }
+
+// Add adds other counts.
+func (c *Counts) Add(other Counts) {
+	*c = Counts{c.Segments + other.Segments, c.Batches + other.Batches, c.Records + other.Records, c.Bytes + other.Bytes}
+}
+
+// Mark is an intact batch.
+type Mark struct {
+	batch.Header
+	position int64
+}
+
+// gaps sums up the offsets that are missing between batches.
+type gaps struct {
+	count, offsets int64
+	first, last    int64 // of the first gap
+	position       int64
+}
+
+func (g *gaps) add(first, last, position int64) {
+	if g.count++; g.count == 1 {
+		g.first, g.last, g.position = first, last, position
+	}
+	g.offsets += last - first + 1
+}
+
+// scan reads a whole segment and holds its indexes against it. It gives nil if
+// some of what it took for the log has turned out not to be.
+func (p *Diagnosis) scan(s *Segment, f *segfile.File, state txnState) (*Reading, error) {
+	indexes, err1 := p.startIndexCheck(s, f)
+	txns, err2 := p.startTxnCheck(s, state)
+	if err := errors.Join(err1, err2); err != nil {
+		return nil, err
+	}
+	scanner := f.Skim(scan.Options{Deep: p.Deep, Workers: p.Workers})
+	defer scanner.Close()
+	r := follow(scanner, s, indexes, txns)
+	if stands, err := scanner.Stands(); !stands || err != nil {
+		return nil, err
+	}
+	if r.bound = f.WitnessedEnd(); s.Base != scan.UnknownBase {
+		r.faults = append(indexes.faults(r), txns.faults(r)...)
+	}
+	return r, nil
+}
+
+// follow is the one loop over a segment's batches.
+func follow(scanner *segfile.Reader, s *Segment, indexes *indexCheck, txns *txnCheck) *Reading {
+	r := &Reading{Counts: Counts{Segments: 1}, End: max(s.Base, 0), ceiling: s.Ceiling}
+	var last Mark
+	unplaced := 0 // damage from here on has no batch after it yet
+	for scanner.Next() {
+		it := scanner.Item()
+		if r.Size = it.End(); it.Kind != scan.Intact {
+			d := Damage{Item: *it, Open: txns.atDamage(), RecordsBefore: r.Records}
+			if r.first != nil {
+				d.Before = new(last)
+			}
+			r.damage = append(r.damage, d)
+			continue
+		}
+		last.Header, last.position = it.Header, it.Position
+		if r.first == nil {
+			r.first = new(last)
+		}
+		if it.BaseOffset != r.End {
+			if txns.horizon = it.BaseOffset; unplaced == len(r.damage) && r.Batches > 0 {
+				r.gaps.add(r.End, it.BaseOffset-1, it.Position)
+			}
+		}
+		for ; unplaced < len(r.damage); unplaced++ {
+			r.damage[unplaced].After = new(last)
+		}
+		if r.overflowAt == nil && s.Base >= 0 && it.LastOffset-s.Base > math.MaxInt32 {
+			r.overflowAt = new(last)
+		}
+		r.End = it.LastOffset + 1
+		r.Batches, r.Records, r.Bytes = r.Batches+1, r.Records+int64(it.Count), r.Bytes+it.Length
+		r.epochs.Add(&it.Header, it.Position)
+		indexes.add(it)
+		if it.Attributes.Has(batch.Transactional) {
+			txns.add(it)
+		}
+		if !it.Attributes.Has(batch.Control) {
+			r.newestData = max(r.newestData, it.MaxTimestamp)
+		}
+	}
+	if r.first != nil {
+		r.last = &last
+	}
+	r.MaxTimestamp, r.txnResult = indexes.derived.Largest.Timestamp, txns.result()
+	return r
+}

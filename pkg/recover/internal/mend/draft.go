@@ -1,0 +1,141 @@
+// Package mend turns a diagnosis into a plan. Each kind of repair to a log is one
+// file here. It edits a draft, which is then diagnosed again with the edit laid
+// over it; what that last diagnosis finds beside the logs is the rest of the plan.
+package mend
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/recover/internal/check"
+	"logtool/pkg/recover/internal/plan"
+)
+
+// Result is what was decided for one partition. It holds on to no diagnosis.
+type Result struct {
+	Plan               plan.Plan
+	Findings           []Told // that will remain
+	Warnings, Refusals []string
+	// Corrected has the lines for checkpoints that can only be rewritten whole.
+	Corrected []plan.Change
+	// Exposed is a log whose damage stays, and would be cut by a start without
+	// the marker. If Partial, there may be others.
+	Exposed string
+	Partial bool
+	Scope   check.Scope // in which to diagnose what the plan leaves
+}
+
+// draft is a plan in the making, with the partition as the plan would leave it.
+type draft struct {
+	*check.Diagnosis
+	first *check.Diagnosis // before any edit
+	plan  plan.Plan
+
+	warnings, refusals []string
+	truncates          bool // it ends the log on purpose
+	force              bool
+	held               bool // a decision is wanted, so nothing changes
+	blocked            bool // the clean-shutdown marker must stay, so the logs do not change
+	replicaEpochs      []checkpoint.Epoch
+}
+
+func newDraft(d *check.Diagnosis, force bool) *draft {
+	return &draft{Diagnosis: d, first: d, plan: plan.Plan{Place: d.Partition}, force: force}
+}
+
+// refuse leaves the whole partition as it is, until the user decides.
+func (p *draft) refuse(format string, args ...any) {
+	p.Diagnosis, p.plan, p.warnings = p.first, plan.Plan{Place: p.first.Partition}, nil
+	p.held, p.refusals = true, append(p.refusals, p.Dir+": "+fmt.Sprintf(format, args...))
+}
+
+func (p *draft) did(action, path, format string, args ...any) {
+	p.plan.Actions = append(p.plan.Actions, plan.Action{Action: action, Path: path, Message: fmt.Sprintf(format, args...)})
+}
+
+func (p *draft) warn(format string, args ...any) {
+	if text := p.Dir + ": " + fmt.Sprintf(format, args...); !slices.Contains(p.warnings, text) {
+		p.warnings = append(p.warnings, text)
+	}
+}
+
+// edits gathers one round of changes to the logs.
+type edits map[*check.Segment][]plan.Edit
+
+// apply adds changes and then a round of edits to the plan, and diagnoses the result.
+func (p *draft) apply(round edits, changes ...plan.Change) (err error) {
+	if len(round)+len(changes) == 0 {
+		return nil
+	}
+	scope, changed := p.Scope, []string(nil)
+	scope.Edited, scope.Truncated = map[string]bool{}, p.truncates
+	maps.Copy(scope.Edited, p.Edited)
+	for _, s := range p.Segments {
+		if list := round[s]; list != nil {
+			slices.SortFunc(list, func(a, b plan.Edit) int { return cmp.Compare(a.Position, b.Position) })
+			changes = append(changes, plan.Change{Path: s.Holder, Content: p.plan.Content(s.Holder, s.Size).Splice(list...)})
+			scope.Edited[s.Holder], changed = true, append(changed, s.Holder)
+		}
+	}
+	for _, d := range p.Damage {
+		_, mended := slices.BinarySearchFunc(round[d.Segment], d.End(), func(e plan.Edit, end int64) int { return cmp.Compare(e.Position+e.Length, end) })
+		if mended && d.Code != check.TornTail {
+			p.plan.MendsInside, p.plan.Urgent = true, p.plan.Urgent || p.StartReads(d.Segment)
+		}
+	}
+	p.plan = p.plan.With(changes...)
+	p.plan.AltersLog = true
+	p.Diagnosis, err = p.Again(p.plan.Over(), scope, changed...)
+	return err
+}
+
+// removal removes a segment with its indexes.
+func (p *draft) removal(base int64) (changes []plan.Change) {
+	for _, suffix := range append([]string{layout.Log}, layout.Indexes...) {
+		if p.Listing.Has(layout.Name(base, suffix)) {
+			changes = append(changes, plan.Change{Path: layout.Path(p.Dir, base, suffix), Remove: true})
+		}
+	}
+	return changes
+}
+
+// finish adds the repairs that need no flag, and gives the result.
+func (p *draft) finish() (Result, error) {
+	// Ending a log lower makes a start read the segment that is then its last.
+	if p.Truncated && !p.force && p.LogDir != "" && !p.Files.LogDir.Marker && p.Exposed() != "" && !p.StartReads(p.first.Segments[len(p.Segments)-1]) {
+		p.refuse("a broker's next start would then cut %s at its damage; mend that first, or add --force", p.Exposed())
+	}
+	if end := p.End(); len(p.Edited) > 0 && end < max(p.first.End(), p.Files.Acknowledged()) {
+		p.warn("the log now ends at offset %d. This replica must not be elected leader while another holds more: that one would truncate to match", end)
+	}
+	r := Result{Exposed: p.Exposed(), Partial: p.Partial, Scope: p.Scope}
+	var remain []*check.Finding
+	var changes []plan.Change
+	gone := map[string]bool{} // for each file that changes, whether it is removed
+	for _, f := range p.Findings {
+		remedy := p.remedy(f)
+		if remedy == nil || p.held || p.blocked && remedy.altersLog {
+			remain = append(remain, f)
+			continue
+		}
+		p.did(remedy.action, f.Path, "%s", remedy.text)
+		p.plan.AltersLog = p.plan.AltersLog || remedy.altersLog
+		for _, c := range remedy.changes {
+			if _, taken := gone[c.Path]; c.Line != nil && p.Files.LogDir.Checkpoints[filepath.Base(c.Path)].Fault != nil {
+				r.Corrected = append(r.Corrected, c)
+			} else if !taken {
+				changes, gone[c.Path] = append(changes, c), c.Remove
+			}
+		}
+	}
+	p.plan.Urgent = p.plan.Urgent && !p.Truncated
+	r.Plan, r.Warnings, r.Refusals = p.plan.With(changes...), p.warnings, p.refusals
+	var err error
+	r.Findings, err = p.tell(slices.DeleteFunc(remain, func(f *check.Finding) bool { return f.Code == check.Ownership && gone[f.Path] }))
+	return r, err
+}

@@ -1,0 +1,54 @@
+package mend
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"logtool/pkg/recover/internal/check"
+	"logtool/pkg/recover/internal/plan"
+	"logtool/pkg/recover/internal/say"
+	"logtool/pkg/segment/batch"
+)
+
+// salvage drops the damaged bytes.
+func (p *draft) salvage(ranges []*check.Damage, told map[int64]batch.ControlType) error {
+	w := &witnesses{part: p, endedAt: map[int64]int64{}, usedUpTo: -1}
+	round, doubts := edits{}, map[int64]string{}
+	for _, d := range ranges {
+		if d.Code == check.TornTail {
+			continue
+		}
+		first, last, _ := d.Lost()
+		if first <= last && !p.mayDrop() {
+			return nil
+		}
+		markers, err := w.markers(d, told, doubts)
+		if err != nil {
+			return err
+		}
+		round[d.Segment] = append(round[d.Segment], p.drop(d, plan.Bytes(markers)))
+		p.did("salvage", d.Segment.Holder, "drop %s at position %d", say.Plural(d.Length, "damaged byte"), d.Position)
+		if first > last {
+			continue
+		}
+		p.warn("no replica refills a gap, so replicas now differ in silence; if another is healthy, prefer --from-replica")
+		if p.Settings().Compacted {
+			p.warn("the topic is compacted: if a tombstone was among the lost records, its key is back")
+		}
+		if d.Before != nil && d.After != nil && d.Before.LeaderEpoch != d.After.LeaderEpoch {
+			p.warn("leader epoch %d may have begun in the lost range; the epoch checkpoint keeps what it knew", d.After.LeaderEpoch)
+		}
+	}
+	if len(doubts) == 0 {
+		return p.cutTails(ranges, round)
+	}
+	var why, flags []string
+	for _, producer := range slices.Sorted(maps.Keys(doubts)) {
+		why, flags = append(why, doubts[producer]), append(flags, fmt.Sprintf("--transaction %d=commit|abort|open", producer))
+	}
+	p.refuse("nothing was changed: %s. The producer's log or __transaction_state tells how it stood at the end of the range. Say so with %s",
+		strings.Join(why, "; "), strings.Join(flags, " "))
+	return nil
+}

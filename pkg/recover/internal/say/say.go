@@ -1,0 +1,64 @@
+// Package say words the commands, counts and offsets that reports hold.
+package say
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// Quote makes a word safe to paste into a shell, and to show on a terminal.
+func Quote(word string) string {
+	if shellSafe.MatchString(word) {
+		return word
+	}
+	if utf8.ValidString(word) && !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	var out strings.Builder
+	for _, b := range []byte(word) {
+		if b < ' ' || b > '~' || b == '\'' || b == '\\' {
+			fmt.Fprintf(&out, `\x%02x`, b)
+		} else {
+			out.WriteByte(b)
+		}
+	}
+	return "$'" + out.String() + "'"
+}
+
+// QuotePath also keeps a path from being taken for a flag.
+func QuotePath(path string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	return Quote(path)
+}
+
+// Command is a logtool command line; the flags are already quoted.
+func Command(name, path string, flags ...string) string {
+	return strings.Join(append([]string{"logtool", name, QuotePath(path)}, flags...), " ")
+}
+
+// Plural is a count with its noun.
+func Plural(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Offsets is a range, both of whose ends are included.
+func Offsets(first, last int64) string {
+	if first == last {
+		return fmt.Sprintf("offset %d", first)
+	}
+	return fmt.Sprintf("offsets %d to %d", first, last)
+}
+
+// Time is a record's timestamp.
+func Time(millis int64) string { return time.UnixMilli(millis).UTC().Format(time.RFC3339) }

@@ -1,0 +1,67 @@
+package scan
+
+import "slices"
+
+const (
+	// MaxRanges bounds the damaged ranges of one survey.
+	MaxRanges = 50_000
+	// edge batches at each end of a run are listed singly: more than a page holds.
+	edge = 160
+	// Past this many items, only two are.
+	manyItems = 1 << 16
+)
+
+// Survey is a file as runs of batches whose checksums hold, and the damaged
+// ranges between them. A run's batches lie back to back and their offsets rise.
+// Whether a run belongs to the log is not judged here.
+//
+// A fault begins and ends where runs do, so the batches there are listed one by
+// one. In the middle of a long run one item stands for many: it has the first
+// one's header and the last one's last offset.
+type Survey struct {
+	Items  []Item
+	Ranges int // how many of them are damage, or break the order
+	run    int // the first item of the last run
+}
+
+// Follows reports whether the item carries on the run that before ends.
+func (it *Item) Follows(before *Item) bool {
+	return it.Kind.Ordered() && before.Kind.Ordered() && before.End() == it.Position && it.BaseOffset > before.LastOffset
+}
+
+// Add takes in the scanner's next item.
+func (s *Survey) Add(it *Item) {
+	n := len(s.Items)
+	if n > 0 && it.Follows(&s.Items[n-1]) {
+		if n-s.run >= 8*edge {
+			s.fold(edge)
+		}
+	} else {
+		if n > manyItems {
+			s.fold(2)
+		}
+		if s.run = len(s.Items); !it.Kind.Ordered() || n > 0 && s.Items[s.run-1].Kind.Ordered() {
+			s.Ranges++
+		}
+	}
+	s.Items = append(s.Items, *it)
+}
+
+// fold joins the middle of the last run, but for keep batches at each end. It
+// leaves the gaps in the offsets, unless there are too many.
+func (s *Survey) fold(keep int) {
+	from, to := s.run+keep, len(s.Items)-keep
+	if from >= to {
+		return
+	}
+	last := from
+	for i := from + 1; i < to; i++ {
+		if it, into := &s.Items[i], &s.Items[last]; it.BaseOffset == into.LastOffset+1 || last-from >= keep {
+			into.LastOffset, into.Length = it.LastOffset, into.Length+it.Length
+		} else {
+			last++
+			s.Items[last] = *it
+		}
+	}
+	s.Items = slices.Delete(s.Items, last+1, to)
+}

@@ -1,0 +1,241 @@
+package segfile
+
+import (
+	"cmp"
+	"slices"
+
+	"logtool/pkg/segment/chain"
+	"logtool/pkg/segment/scan"
+)
+
+const (
+	// horizon is how much must follow on from a batch's start before the batch is
+	// given out. A misplaced page shows within it.
+	horizon = 16 << 10
+	// Where a file cannot be surveyed whole, a stretch is: until calm bytes have
+	// followed on again, or at most stretchBytes.
+	calm, stretchBytes = 256 << 10, 4 << 20
+)
+
+// Reader yields the batches that are the log, and the ranges that are not, in
+// order. It reads a little ahead, and at the first thing amiss has the whole
+// file resolved. Close it.
+type Reader struct {
+	file    *File
+	opts    scan.Options
+	scanner *scan.Scanner
+	item    *held
+	err     error
+
+	queue    []held
+	ripe     int   // so many of the queue are settled
+	next     int64 // the offset that would follow on
+	given    int64 // and the one after the last batch given out
+	afterGap bool  // the last batch did not
+	ended    bool
+
+	resolved *chain.Chain
+	damage   []scan.Item // of resolved, still to come
+	position int64       // of the next item
+
+	survey  *scan.Survey // of a skim
+	amiss   bool
+	limited bool // to scan.MaxRanges
+	ranges  int
+	lent    held
+	slots   []held
+}
+
+// held is an item that has been read and not yet given out.
+type held struct {
+	scan.Item
+	data []byte // if it may not be there to read again
+}
+
+// Scan reads the segment from opts.Start.
+func (f *File) Scan(opts scan.Options) *Reader {
+	r := &Reader{file: f, opts: opts, scanner: f.scanner(opts), next: max(f.Base, opts.Expect, 0), position: opts.Start}
+	r.given = r.next
+	if c := f.verdict.of(f); c != nil {
+		r.replay(c)
+	}
+	return r
+}
+
+// Skim is Scan for a caller that can start again. It reads nothing ahead, and
+// what it gives counts only if Stands says so afterwards. A second skim stands.
+// It fails past scan.MaxRanges, so that the caller can keep them all.
+func (f *File) Skim(opts scan.Options) *Reader {
+	r := f.Scan(opts)
+	if r.limited = true; r.resolved == nil && !f.stream() {
+		r.survey = new(scan.Survey)
+	}
+	return r
+}
+
+// Stands reports whether all that a skim gave as the log's is the log's.
+func (r *Reader) Stands() (bool, error) {
+	if r.survey == nil || r.Err() != nil || !r.amiss && r.endFits() {
+		return true, r.Err()
+	}
+	c, err := r.file.judge(r.survey)
+	return err != nil || !c.Rejects, err
+}
+
+// Next moves to the next item. It returns false at the end or at an error.
+func (r *Reader) Next() bool {
+	for r.err == nil {
+		switch {
+		case r.survey != nil:
+			return r.skim()
+		case r.resolved != nil:
+			return r.nextResolved()
+		case r.ripe > 0:
+			r.item, r.queue, r.ripe = &r.queue[0], r.queue[1:], r.ripe-1
+			if r.position = r.item.End(); r.item.Kind != scan.Intact {
+				r.count(r.ranges + 1)
+			} else {
+				r.given = r.item.LastOffset + 1
+			}
+			return r.err == nil
+		case r.ended:
+			return false
+		}
+		r.readAhead()
+	}
+	return false
+}
+
+func (r *Reader) skim() bool {
+	if !r.scanner.Next() {
+		return false
+	}
+	it := r.scanner.Item()
+	r.amiss = !r.follows(it) || r.amiss
+	r.survey.Add(it)
+	r.count(r.survey.Ranges)
+	return r.err == nil
+}
+
+func (r *Reader) count(ranges int) {
+	if r.ranges = ranges; r.limited && ranges > scan.MaxRanges {
+		r.err = tooManyRanges(r.file.Path, r.Item().Position)
+	}
+}
+
+// follows takes note of an item, and reports whether it is what a sound log has next.
+func (r *Reader) follows(it *scan.Item) bool {
+	if !it.Kind.Ordered() || it.BaseOffset < r.next || it.LastOffset < it.BaseOffset || it.BaseOffset > r.next && r.file.overflows(it.LastOffset) {
+		return false
+	}
+	r.afterGap, r.next = it.BaseOffset > r.next, it.LastOffset+1
+	return r.file.Ceiling == 0 || r.next <= r.file.Ceiling
+}
+
+// endFits reports whether a file that has read as sound also ends as it should.
+func (r *Reader) endFits() bool {
+	return r.file.Growing || r.file.Base < 0 || r.file.Ceiling > 0 || !r.afterGap || !r.limited
+}
+
+// readAhead adds an item to the queue, and lets go of those that it settles.
+func (r *Reader) readAhead() {
+	r.scanner.Hold(r.position)
+	if !r.scanner.NextWhole() {
+		switch r.err = r.scanner.Err(); {
+		case r.err != nil:
+		case r.scanner.Done() && r.endFits():
+			r.ripe, r.ended = len(r.queue), true
+		default:
+			r.resolve(nil)
+		}
+		return
+	}
+	it := r.scanner.Item()
+	if !r.follows(it) {
+		r.resolve(it)
+		return
+	}
+	r.push(it)
+	// A batch after a gap waits for the next one, however large it is.
+	for n := len(r.queue); r.ripe < n && it.End()-r.queue[r.ripe].Position >= horizon && (r.ripe < n-1 || !r.afterGap); {
+		r.ripe++
+	}
+}
+
+func (r *Reader) push(it *scan.Item) *held {
+	if len(r.queue) == cap(r.queue) {
+		if len(r.slots) < 2*len(r.queue)+8 {
+			r.slots = make([]held, 4*len(r.queue)+8)
+		}
+		r.queue = r.slots[:copy(r.slots, r.queue)]
+	}
+	r.queue = append(r.queue, held{Item: *it})
+	return &r.queue[len(r.queue)-1]
+}
+
+// resolve is called where the log stops following on: at it, or at damage or the end.
+func (r *Reader) resolve(it *scan.Item) {
+	if it == nil && r.file.Growing && r.scanner.Next() {
+		if it = r.scanner.Item(); r.scanner.Done() && !it.Kind.Whole() && !r.afterGap { // it is being written
+			r.push(it)
+			r.ripe, r.ended = len(r.queue), true
+			return
+		}
+	}
+	c, err := r.file.resolve(r.opts.Workers)
+	if r.err = err; c != nil {
+		r.replay(c)
+	} else if err == nil {
+		r.resolveStretch(it)
+	}
+}
+
+func (r *Reader) replay(c *chain.Chain) {
+	at, _ := slices.BinarySearchFunc(c.Damage, r.position, func(d scan.Item, position int64) int { return cmp.Compare(d.End()-1, position) })
+	r.Close()
+	r.opts.Start = r.position
+	r.resolved, r.damage, r.scanner = c, c.Damage[at:], r.file.scanner(r.opts)
+}
+
+func (r *Reader) nextResolved() bool {
+	if len(r.damage) > 0 && r.damage[0].Position <= r.position {
+		r.lent.Item, r.damage = r.damage[0], r.damage[1:]
+		r.item, r.position = &r.lent, r.lent.End()
+		r.scanner.SkipTo(r.position)
+		return true
+	}
+	if r.item = nil; !r.scanner.Next() {
+		return false
+	}
+	r.position = r.scanner.Item().End()
+	return true
+}
+
+// Item is what Next found. It is lent until the next call.
+func (r *Reader) Item() *scan.Item {
+	if r.item == nil {
+		return r.scanner.Item()
+	}
+	return &r.item.Item
+}
+
+// Bytes reads the current batch, or what there is of a damaged one, and lends it
+// until the next call. It refuses one past the limit on decoding.
+func (r *Reader) Bytes() ([]byte, error) { return r.Load(r.Item()) }
+
+// Load is Bytes for an item that Next found a little earlier.
+func (r *Reader) Load(it *scan.Item) ([]byte, error) {
+	if r.item != nil && r.item.data != nil && r.item.Position == it.Position {
+		return r.item.data, nil
+	}
+	return r.scanner.Load(it.Position, min(it.Length, it.Size))
+}
+
+// Done reports whether the current item is known to be the last.
+func (r *Reader) Done() bool { return r.scanner.Done() && (r.resolved != nil || len(r.queue) == 0) }
+
+// Err is the failure to read, or the limit, that ended the reading.
+func (r *Reader) Err() error { return cmp.Or(r.err, r.scanner.Err()) }
+
+// Close releases the buffers. It does not close the file.
+func (r *Reader) Close() { r.scanner.Close() }
