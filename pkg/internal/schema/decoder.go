@@ -75,19 +75,11 @@ func (d *decoder) name(f *field) {
 func (d *decoder) tags(fields []field, n int, places *[maxFields]int) {
 	var members [maxFields][]byte
 	for ; n > 0 && d.err == nil; n-- {
-		tag, size := d.uvarint(), d.uvarint()
-		i := slices.IndexFunc(fields, func(f field) bool { return f.tagged && int32(f.tag) == tag })
+		i := d.tag(fields)
 		if i < 0 {
-			d.bytes(int(size))
-			d.skipped++
 			continue
 		}
-		f := &fields[i]
-		if !f.in(d.version) {
-			d.fail(&problem{fmt.Sprintf("version %d has no field %s", d.version, f.name),
-				fmt.Sprintf("Tag %d is not valid for version %d", tag, d.version)})
-		}
-		start := len(d.out)
+		f, start := &fields[i], len(d.out)
 		d.name(f)
 		value, skipped := len(d.out), d.skipped
 		d.value(f)
@@ -101,6 +93,20 @@ func (d *decoder) tags(fields []field, n int, places *[maxFields]int) {
 		d.out = slices.Insert(d.out, places[i], members[i]...)
 	}
 	d.reserve(0)
+}
+
+// tag finds the field whose tagged value comes next. An unknown one is skipped, and gives −1.
+func (d *decoder) tag(fields []field) int {
+	tag, size := d.uvarint(), d.uvarint()
+	i := slices.IndexFunc(fields, func(f field) bool { return f.tagged && int32(f.tag) == tag })
+	if i < 0 {
+		d.bytes(int(size))
+		d.skipped++
+	} else if !fields[i].in(d.version) {
+		d.fail(&problem{fmt.Sprintf("version %d has no field %s", d.version, fields[i].name),
+			fmt.Sprintf("Tag %d is not valid for version %d", tag, d.version)})
+	}
+	return i
 }
 
 // reserve reports whether decoding may go on to write n more bytes.

@@ -44,11 +44,19 @@ func (d *decoder) open(name string) {
 
 // knownVersion writes the version, which m must have.
 func (d *decoder) knownVersion(name string, m *message, version int) {
-	if d.err == nil && (version < 0 || version > m.latest) {
-		d.fail(&problem{note: fmt.Sprintf("version %d of %s is unknown to this version", version, name)})
+	if p := m.refuse(name, version); p != nil {
+		d.fail(p)
 	}
 	d.text(`,"version":`)
 	d.number(int64(version))
+}
+
+// refuse returns a problem unless m has the version.
+func (m *message) refuse(name string, version int) *problem {
+	if version < 0 || version > m.latest {
+		return &problem{note: fmt.Sprintf("version %d of %s is unknown to this version", version, name)}
+	}
+	return nil
 }
 
 func unknownType(id int) *problem {
@@ -140,6 +148,10 @@ func (d *decoder) frameNumber(what string) int {
 // framedMessage decodes the message after a frame, which must fill the value.
 func (d *decoder) framedMessage(r *record, id, version int) {
 	d.message(&r.value, version)
+	d.endFrame(id)
+}
+
+func (d *decoder) endFrame(id int) {
 	if d.err != nil {
 		d.err = &problem{d.err.note, fmt.Sprintf("Failed to deserialize record with type %d", id)}
 	} else if n := len(d.in); n > 0 {

@@ -1,5 +1,6 @@
-// Package schema decodes the records that Kafka keeps for itself: those of its
-// internal topics, and control records.
+// Package schema knows the records that Kafka keeps for itself: those of its
+// internal topics, and control records. It gives all of them as text, and those
+// that KRaft's state is made of as a [Record], which it also writes.
 //
 // They share one encoding. A message is its fields in order, with no names.
 // Numbers are big-endian. A string, byte string or array starts with its
@@ -15,9 +16,9 @@
 //	metadata, remote               value: varints 1, type and version, message
 //	control records                key: int16 version, int16 type; value: int16 version, ...
 //
-// One decoder walks tables of fields, which scripts/schemas derives from
-// Kafka's jars. The tables are static data. Every function here is safe for
-// concurrent use, and refuses a record whose text would pass 32 MiB.
+// Every layout is a table of fields, which scripts/schemas derives from Kafka's
+// jars. The tables are static data. Every function here is safe for concurrent
+// use. A record whose text would pass 32 MiB is refused.
 package schema
 
 // Topic names a family of internal records.

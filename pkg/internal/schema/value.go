@@ -21,6 +21,7 @@ func (d *decoder) value(f *field) {
 	}
 	n, ok := d.length(4, f, false)
 	if !ok {
+		d.text("null")
 		return
 	}
 	d.checkElements(n)
@@ -35,7 +36,7 @@ func (d *decoder) value(f *field) {
 }
 
 // length reads the length of f, or of one of its elements. Outside flexible
-// versions that takes size bytes. For a null it writes "null" and reports false.
+// versions that takes size bytes. For a null it reports false.
 func (d *decoder) length(size int, f *field, ofElement bool) (n int, ok bool) {
 	switch {
 	case d.flexible:
@@ -52,7 +53,6 @@ func (d *decoder) length(size int, f *field, ofElement bool) (n int, ok bool) {
 		name := f.label(ofElement)
 		d.fail(&problem{name + " is null, which it may not be", "non-nullable field " + name + " was serialized as null"})
 	}
-	d.text("null")
 	return 0, false
 }
 
@@ -106,16 +106,22 @@ func (d *decoder) base64(e *base64.Encoding, b []byte) {
 	}
 }
 
-func (d *decoder) string(f *field) {
+// stringBytes reads a string, and reports false for a null.
+func (d *decoder) stringBytes(f *field) ([]byte, bool) {
 	n, ok := d.length(2, f, f.array)
-	if !ok {
-		return
-	}
 	if n > maxString {
 		d.fail(&problem{fmt.Sprintf("%s claims %d bytes, too many for a string", f.name, n),
 			fmt.Sprintf("string field %s had invalid length %d", f.label(f.array), n)})
 	}
-	s := d.bytes(n)
+	return d.bytes(n), ok
+}
+
+func (d *decoder) string(f *field) {
+	s, ok := d.stringBytes(f)
+	if !ok {
+		d.text("null")
+		return
+	}
 	if f.kind == kindProtocol {
 		d.consumers = string(s) == "consumer"
 	}
@@ -125,6 +131,7 @@ func (d *decoder) string(f *field) {
 func (d *decoder) byteString(f *field) {
 	n, ok := d.length(4, f, f.array)
 	if !ok {
+		d.text("null")
 		return
 	}
 	b := d.bytes(n)
