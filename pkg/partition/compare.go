@@ -1,14 +1,11 @@
 package partition
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"math"
-	"slices"
+	"path/filepath"
 
+	"logtool/pkg/partition/align"
 	"logtool/pkg/segment"
-	"logtool/pkg/segment/batch"
 )
 
 // Comparison is how two replicas of a partition relate.
@@ -60,131 +57,87 @@ const maxRanges = 1000
 // different segment boundaries are no difference. compacted says that gaps are
 // expected, where the log directories do not.
 func Compare(ctx context.Context, a, b *View, compacted bool) (*Comparison, error) {
-	result := &Comparison{}
-	x, err := openSide(ctx, a, &result.A)
-	if err != nil {
-		return nil, err
+	c := &comparer{views: [2]*View{a, b}, compacted: compacted}
+	c.sides = [2]*Side{&c.A, &c.B}
+	for i, v := range c.views {
+		log, err := v.open()
+		if err == nil {
+			c.replicas[i], err = align.Open(ctx, log)
+		}
+		if err != nil {
+			return nil, err
+		}
+		*c.sides[i] = Side{Path: v.Path, StartOffset: c.replicas[i].Start, EndOffset: c.replicas[i].End, Only: []Range{}}
 	}
-	y, err := openSide(ctx, b, &result.B)
-	if err != nil {
-		return nil, err
-	}
-	from, to := max(x.StartOffset, y.StartOffset), min(x.EndOffset, y.EndOffset)
-	for _, s := range []*side{x, y} {
-		s.start(ctx, from, to)
-		defer s.cursor.Close()
-		s.note(s.StartOffset, min(from, s.EndOffset), "before")
-	}
-	m := &matcher{Comparison: result, x: x, y: y, compacted: compacted, views: []*View{a, b}}
-	for err == nil && min(x.offset(), y.offset()) < to {
-		err = cmp.Or(m.step(), x.err, y.err)
-	}
-	for _, s := range []*side{x, y} {
-		s.note(max(to, s.StartOffset), s.EndOffset, "after")
-	}
-	result.Same = result.FirstDifference == nil && len(x.Damage)+len(y.Damage) == 0
-	return result, cmp.Or(err, x.err, y.err)
+	err := align.Walk(ctx, c.replicas[:], c.step)
+	c.A.Damage, c.B.Damage = c.replicas[0].Damage, c.replicas[1].Damage
+	c.Same = c.FirstDifference == nil && len(c.A.Damage)+len(c.B.Damage) == 0
+	return &c.Comparison, err
 }
 
-type matcher struct {
-	*Comparison
-	x, y      *side
-	views     []*View
+// comparer sums up the steps of two replicas.
+type comparer struct {
+	Comparison
+	views     [2]*View
+	replicas  [2]*align.Replica
+	sides     [2]*Side
 	compacted bool
-	met       bool // both have had an offset
+	growing   *Side // its last range in Only has not been followed by anything else
 }
 
-// step passes the lowest offset, or the whole batch that starts there.
-func (m *matcher) step() error {
-	x, y := m.x, m.y
-	if x.offset() > y.offset() {
-		x, y = y, x
-	}
-	switch at := x.offset(); {
-	case !x.inside && !y.inside && !y.done && x.item.Header == y.item.Header:
-		m.met, x.joined, y.joined = true, false, false
-		x.nextBatch()
-		y.nextBatch()
-	case !x.inside && (x.item.LastOffset >= y.offset() || x.item.BaseOffset < x.from || x.item.Count == 0 || x.item.LastOffset >= x.to):
-		x.enter()
-	case !y.inside && !y.done && y.offset() == at:
-		y.enter()
-	case y.offset() == at:
-		if m.met, x.joined, y.joined = true, false, false; !sameRecord(x, y) {
-			m.differAt(at)
-		}
-		x.nextRecord()
-		y.nextRecord()
-	default:
-		return m.onlyIn(x, y)
-	}
-	return nil
-}
+var places = map[int]string{align.Before: "before", align.Gap: "gap", align.After: "after"}
 
-// onlyIn passes a record or batch of x that y lacks.
-func (m *matcher) onlyIn(x, y *side) error {
-	at, where := x.offset(), "gap"
-	if !m.met && !y.moved && len(y.Damage) == 0 {
-		where = "before"
-	}
-	if where == "gap" && m.FirstDifference == nil {
-		for _, v := range m.views {
-			topics, err := v.compacted()
-			if m.compacted = m.compacted || topics[v.Topic]; err != nil {
-				return err
+func (c *comparer) step(s *align.Step) error {
+	for i, has := range s.Has {
+		if has < 0 {
+			c.note(c.sides[1-i], Range{s.From, s.To, places[has]})
+			if has != align.Gap || c.FirstDifference != nil {
+				return nil
 			}
-		}
-		if !m.compacted || len(y.Damage) > 0 {
-			m.differAt(at)
+			return c.judgeGap(s.From, c.replicas[i])
 		}
 	}
-	if y.joined = false; x.inside {
-		x.note(at, at+1, where)
-		x.nextRecord()
-	} else {
-		x.note(at, x.item.LastOffset+1, where)
-		x.nextBatch()
+	if c.growing = nil; s.Has[0] != s.Has[1] {
+		c.differAt(s.From)
 	}
 	return nil
 }
 
-func (m *matcher) differAt(offset int64) {
-	if m.FirstDifference == nil {
-		m.FirstDifference, m.x.Batch, m.y.Batch = &offset, m.x.describe(), m.y.describe()
+// judgeGap makes a gap a difference, unless compaction explains it.
+func (c *comparer) judgeGap(offset int64, in *align.Replica) error {
+	for _, v := range c.views {
+		topics, err := v.compacted()
+		if c.compacted = c.compacted || topics[v.Topic]; err != nil {
+			return err
+		}
+	}
+	if !c.compacted || len(in.Damage) > 0 {
+		c.differAt(offset)
+	}
+	return nil
+}
+
+func (c *comparer) differAt(offset int64) {
+	if c.FirstDifference != nil {
+		return
+	}
+	c.FirstDifference = new(offset)
+	for i, r := range c.replicas {
+		if it, path := r.Batch(); it != nil {
+			c.sides[i].Batch = &BatchAt{filepath.Base(path), it.Position, it.BaseOffset, it.LastOffset, it.LeaderEpoch, it.ProducerID, it.MaxTimestamp, it.CRC}
+		}
 	}
 }
 
-func sameRecord(x, y *side) bool {
-	same := func(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
-	a, b := x.decoder.Record(), y.decoder.Record()
-	return x.item.LeaderEpoch == y.item.LeaderEpoch && x.item.ProducerID == y.item.ProducerID &&
-		x.item.Attributes.Has(batch.Control) == y.item.Attributes.Has(batch.Control) &&
-		a.Timestamp == b.Timestamp && same(a.Key, b.Key) && same(a.Value, b.Value) &&
-		slices.EqualFunc(a.Headers, b.Headers, func(g, h batch.RecordHeader) bool { return same(g.Key, h.Key) && same(g.Value, h.Value) })
-}
-
-// note adds offsets that only this side has.
-func (s *side) note(from, to int64, where string) {
+// note adds offsets that only one side has.
+func (c *comparer) note(s *Side, r Range) {
 	switch n := len(s.Only); {
-	case from >= to:
-		return
-	case n > 0 && s.Only[n-1].Where == where && (s.joined || s.Only[n-1].To == from):
-		s.Only[n-1].To = to
-	case n < maxRanges || where == "after":
-		s.Only = append(s.Only, Range{from, to, where})
-	default:
-		return
+	case n > 0 && s.Only[n-1].Where == r.Where && (c.growing == s || s.Only[n-1].To == r.From):
+		s.Only[n-1].To = r.To
+	case n < maxRanges || r.Where == "after":
+		s.Only = append(s.Only, r)
+	case c.growing != s:
+		s = nil
 	}
-	s.joined = true
-}
-
-// offset is that of the side's current record or batch.
-func (s *side) offset() int64 {
-	switch {
-	case s.done:
-		return math.MaxInt64
-	case s.inside:
-		return s.decoder.Record().Offset
-	}
-	return s.item.BaseOffset
+	c.growing = s
 }
