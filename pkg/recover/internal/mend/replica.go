@@ -9,6 +9,7 @@ import (
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
+	"logtool/pkg/partition/align"
 	"logtool/pkg/partition/logview"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/plan"
@@ -62,10 +63,12 @@ func (r *Replica) counterpart(p *draft, reader *replicaReader) (*logview.Log, er
 func (p *draft) fill(from *Replica) (failures []string, err error) {
 	r := &replicaReader{name: from.Name, decoder: batch.Decoder{MaxBytes: p.MaxBatchBytes}}
 	var log *logview.Log
+	var cursor *logview.Cursor
 	ranges := p.open()
 	if from.Stream != nil {
-		r.cursor, r.spool = logview.ReadStream(p.Ctx, from.Stream, from.Name, 0, p.MaxBatchBytes), from.Spool
-		defer r.cursor.Close()
+		cursor = logview.ReadStream(p.Ctx, from.Stream, from.Name, 0, p.MaxBatchBytes)
+		r.Reader, r.spool = align.NewReader(cursor), from.Spool
+		defer cursor.Close()
 	} else if log, err = from.counterpart(p, r); err != nil {
 		return nil, err
 	} else if log == nil {
@@ -86,11 +89,12 @@ func (p *draft) fill(from *Replica) (failures []string, err error) {
 			if hole[0].Before != nil {
 				from = hole[0].Before.LastOffset
 			}
-			r.cursor, r.current = log.Read(p.Ctx, logview.Reading{From: from}), nil
+			cursor = log.Read(p.Ctx, logview.Reading{From: from})
+			r.Reader = align.NewReader(cursor)
 		}
 		why, err := p.fillHole(r, hole, round)
 		if log != nil {
-			r.cursor.Close()
+			cursor.Close()
 		}
 		if err != nil {
 			return nil, err
@@ -136,7 +140,7 @@ func (p *draft) fillHole(r *replicaReader, hole []*check.Damage, round edits) (w
 	}
 	for i, d := range hole {
 		first, last, bounded := d.Lost()
-		if f := fills[i]; bounded && f.offsets < last-first+1 && f.content.Size() < d.Length && (r.damaged || !p.Settings().Compacted) {
+		if f := fills[i]; bounded && f.offsets < last-first+1 && f.content.Size() < d.Length && (r.Damaged() || !p.Settings().Compacted) {
 			return "it has a gap or damage in the same place", nil
 		} else if f.offsets == 0 && !bounded {
 			return endsBefore, nil

@@ -5,42 +5,21 @@ import (
 	"fmt"
 
 	"logtool/pkg/internal/source"
-	"logtool/pkg/partition/logview"
+	"logtool/pkg/partition/align"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/plan"
 	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/batch"
-	"logtool/pkg/segment/scan"
 )
 
 // replicaReader goes through a replica's intact batches.
 type replicaReader struct {
-	name      string
-	tree      source.Tree
-	cursor    *logview.Cursor
+	name string
+	tree source.Tree
+	*align.Reader
 	spool     *source.Spool // if it is a stream
 	sameTopic bool          // by the ids on both sides
 	decoder   batch.Decoder
-	current   *scan.Item
-	damaged   bool // damage lay just before current
-}
-
-// seek moves to the first intact batch that ends at or after offset.
-func (r *replicaReader) seek(offset int64) (*scan.Item, error) {
-	for r.current == nil || r.current.LastOffset < offset {
-		r.current, r.damaged = nil, false
-		for r.current == nil {
-			if !r.cursor.Next() {
-				return nil, r.cursor.Err()
-			}
-			if it := r.cursor.Item(); it.Kind == scan.Intact {
-				r.current = it
-			} else {
-				r.damaged = true
-			}
-		}
-	}
-	return r.current, nil
 }
 
 const (
@@ -50,15 +29,12 @@ const (
 
 // match holds the replica's batch at the place of one of ours against that.
 func (r *replicaReader) match(ours *check.Mark) (why string, err error) {
-	theirs, err := r.seek(ours.BaseOffset)
-	switch {
-	case err != nil:
+	switch verdict, err := r.Hold(&ours.Header); {
+	case err != nil || verdict == align.Same:
 		return "", err
-	case theirs != nil && theirs.Header == ours.Header:
-		return "", nil
-	case r.damaged:
+	case verdict == align.Damaged:
 		return damagedToo, nil
-	case theirs == nil || theirs.BaseOffset > ours.LastOffset:
+	case verdict == align.Lacks:
 		return fmt.Sprintf("it lacks the batch at offset %d, next to the damage, so nothing shows that it is the same log", ours.BaseOffset), nil
 	}
 	return "", fmt.Errorf("%s: has diverged, or is another partition's: its batch at offset %d is not the one here", r.name, ours.BaseOffset)
@@ -74,11 +50,11 @@ type fill struct {
 func (r *replicaReader) collect(d *check.Damage) (f fill, why string, err error) {
 	next, last, bounded := d.Lost()
 	for next <= last && (bounded || f.content.Size() < d.Length) {
-		it, err := r.seek(next)
+		it, err := r.Reach(next)
 		switch {
 		case err != nil:
 			return f, "", err
-		case r.damaged && (it == nil || it.BaseOffset > next):
+		case r.Damaged() && (it == nil || it.BaseOffset > next):
 			return f, damagedToo, nil
 		case it == nil || it.LastOffset > last:
 			return f, "", nil
@@ -87,7 +63,7 @@ func (r *replicaReader) collect(d *check.Damage) (f fill, why string, err error)
 		case !bounded && f.offsets == 0 && (d.Size > 0 && d.CRC != it.CRC && d.Size != it.Size || d.Size == 0 && d.Before == nil && !r.sameTopic):
 			return f, "nothing shows that its batch is the one that was here", nil
 		}
-		data, err := r.cursor.Bytes()
+		data, err := r.Bytes()
 		if err != nil {
 			return f, "", err
 		}
@@ -95,7 +71,7 @@ func (r *replicaReader) collect(d *check.Damage) (f fill, why string, err error)
 			return f, damagedToo, nil
 		}
 		if r.spool == nil {
-			f.content.Append(plan.Range(r.tree, r.cursor.Path(), it.Position, it.Length))
+			f.content.Append(plan.Range(r.tree, r.Path(), it.Position, it.Length))
 		} else if path, position, err := r.spool.Write(data); err != nil {
 			return f, "", err
 		} else {
