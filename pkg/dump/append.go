@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
+	"logtool/pkg/dump/internal/ingest"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/partition"
@@ -44,12 +44,7 @@ type Appended struct {
 	Skipped int64 `json:"skipped,omitempty"`
 }
 
-const (
-	// brokerLimit is a broker's default message.max.bytes.
-	brokerLimit = 1<<20 + 12
-	// linger bounds how long a record from a slow pipe waits to be written.
-	linger = 200 * time.Millisecond
-)
+var inputFormats = map[Format]*ingest.Format{Value: ingest.Lines, JSON: ingest.JSON, Raw: ingest.Raw}
 
 // Append reads records from r into the partition at dir, which it creates if
 // need be, and syncs before it returns. A bad line stops it with an error that
@@ -70,27 +65,14 @@ func Append(ctx context.Context, dir string, r io.Reader, in Input) (Appended, e
 	if place, _ := layout.PartitionAt(vfs.Host, dir); place.LogDir != "" { // Open has made the same call
 		in.Warn(fmt.Errorf("%s: lies in a broker's log directory; append only to a partition's only replica, or the replicas fork", dir))
 	}
-	e := startEncoder(p, &in)
-	err = feed(ctx, r, in.Format != Raw, newParser(e), e)
-	if writeErr := e.finish(); writeErr != nil {
-		err = writeErr // it came first: not all lines before a bad one are there
-	}
+	result, err := ingest.Run(ctx, p, r, ingest.Options{
+		Format: inputFormats[in.Format], KeySeparator: in.KeySeparator, KeepOffsets: in.KeepOffsets, Headers: in.Headers, Timestamp: in.Timestamp,
+		MaxRecordBytes: in.MaxRecordBytes, MaxBatchBytes: in.MaxBatchBytes, BatchBytes: in.Config.BatchBytes, Codec: in.Config.Codec, Warn: in.Warn,
+	})
 	if closeErr := p.Shutdown(context.Background()); !errors.Is(err, closeErr) {
 		err = errors.Join(err, closeErr)
 	}
-	return e.result, err
-}
-
-func newParser(e *encoder) parser {
-	switch in := e.in; in.Format {
-	case Raw:
-		return &rawParser{encoder: e, decoder: batch.Decoder{MaxBytes: in.MaxBatchBytes}}
-	case JSON:
-		objects := &jsonParser{encoder: e, limit: 3*in.MaxRecordBytes + 1<<20}
-		return &lineParser{encoder: e, limit: objects.limit, take: objects.take, unfinished: objects.unfinished}
-	default:
-		return &lineParser{encoder: e, limit: in.MaxRecordBytes + int64(len(in.KeySeparator)) + 1, take: e.plainLine}
-	}
+	return Appended(result), err
 }
 
 func (in *Input) complete() error {
@@ -99,7 +81,7 @@ func (in *Input) complete() error {
 		in.Warn = func(error) {}
 	}
 	switch largest := int64(batch.DefaultMaxBytes - 1<<20); {
-	case in.Format != Value && in.Format != JSON && in.Format != Raw:
+	case inputFormats[in.Format] == nil:
 		return fmt.Errorf("%q is not an input format: use value, json or raw", in.Format)
 	case in.KeySeparator != nil && (in.Format != Value || len(in.KeySeparator) == 0):
 		return errors.New("--key-separator splits plain lines, and cannot be empty")

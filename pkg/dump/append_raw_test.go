@@ -2,6 +2,8 @@ package dump
 
 import (
 	"bytes"
+	"encoding/binary"
+	"hash/crc32"
 	"math"
 	"path/filepath"
 	"slices"
@@ -69,11 +71,20 @@ func TestAppendRawNeedsKeptOffsetsForOldFormats(t *testing.T) {
 
 func TestAppendRawTakesHugeBatchesAmongSmallOnes(t *testing.T) {
 	huge := func(offset int64) []byte {
-		return fixture.Encode(t, batch.New(offset, batch.None, batch.Record{Value: bytes.Repeat([]byte{byte(offset)}, hugeBytes+3*chunkBytes)}))
+		return fixture.Encode(t, batch.New(offset, batch.None, batch.Record{Value: bytes.Repeat([]byte{byte(offset)}, 17<<20)}))
 	}
 	a, log := newAppendRun(t), slices.Concat(fixture.Batch(t, 0, 1), huge(1), huge(2), fixture.Batch(t, 3, 1))
 	fixture.Must(t, a.from(t.Context(), bytes.NewReader(log), Input{Format: Raw}))
 	if !bytes.Equal(a.log(), log) {
 		t.Error("the log differs from the input")
 	}
+}
+
+func fixRawChecksums(log []byte) []byte {
+	var h batch.Header
+	for rest := log; h.Parse(rest) == nil && h.Size <= int64(len(rest)); rest = rest[h.Size:] {
+		from, table := h.Checksum()
+		binary.BigEndian.PutUint32(rest[from-4:], crc32.Checksum(rest[from:h.Size], table))
+	}
+	return log
 }

@@ -193,3 +193,15 @@ func TestAppendWarnsOfWhatABrokerWouldMind(t *testing.T) {
 	a.warned("only replica")
 	a.warned("max.message.bytes")
 }
+
+func appendedRecords(t *testing.T, log []byte) (records []batch.Record) {
+	t.Helper()
+	var d batch.Decoder
+	for _, located := range fixture.Split(t, log) {
+		fixture.Must(t, d.Check(located.Data))
+		b, err := d.Decode(located.Data)
+		fixture.Must(t, err)
+		records = append(records, b.Records...)
+	}
+	return records
+}

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -17,7 +16,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"logtool/pkg/internal/fixture"
 	"logtool/pkg/partition"
@@ -113,37 +111,6 @@ func TestTailIsTheEndOfTheWhole(t *testing.T) {
 				if o.Tail = new(int64(n)); !bytes.Equal(printed(t, path, o), bytes.Join(all[max(len(all)-n, 0):], nil)) {
 					t.Errorf("%s: the last %d with %+v", name, n, o)
 				}
-			}
-		}
-	}
-}
-
-func TestEscaping(t *testing.T) {
-	random, alphabet := rand.New(rand.NewPCG(1, 2)), []string{"a", "b", " ", "!", "#", "]", `"`, `\`, "\n", "\x00", "\x1f", "\x7f", "é", "订", "\xff"}
-	for range 5000 {
-		var text string
-		for range random.IntN(150) {
-			text += alphabet[random.IntN(len(alphabet)-random.IntN(2))]
-		}
-		out, ok := appendEscaped([]byte(`"`), []byte(text), false)
-		var back string
-		if ok != utf8.ValidString(text) || ok && (json.Unmarshal(append(out, '"'), &back) != nil || back != text) {
-			t.Fatalf("%q became %q, %v", text, out, ok)
-		}
-	}
-}
-
-func TestGrepsShortcutHidesNoMatch(t *testing.T) {
-	random, alphabet := rand.New(rand.NewPCG(3, 4)), []string{"a", "A", "b", "k", "K", "\u212a", "é", "É", "1", "\xff", "_"}
-	for _, pattern := range []string{"ab", "(?i)aB1", "(?i)ak", "(?i)éa", "a|b1", "a|", "(ab)+k?", "a{0,2}b", "a{2}|[0-9]", `\x{fffd}a`, "(?i:a)_b", "^$"} {
-		f := newFilter(&Options{Grep: regexp.MustCompile(pattern)})
-		for range 3000 {
-			text := []byte{}
-			for range random.IntN(12) {
-				text = append(text, alphabet[random.IntN(len(alphabet))]...)
-			}
-			if f.finds(text, new([]byte)) != f.grep.Match(text) {
-				t.Fatalf("%s on %q", pattern, text)
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package dump
+package ingest
 
 import (
 	"bytes"
@@ -7,6 +7,11 @@ import (
 
 	"logtool/pkg/segment/batch"
 )
+
+// Lines is a record a line.
+var Lines = &Format{true, func(e *encoder) parser {
+	return &lineParser{encoder: e, limit: e.in.MaxRecordBytes + int64(len(e.in.KeySeparator)) + 1, take: e.plainLine}
+}}
 
 // lineParser splits text into lines, ended by LF or CRLF.
 type lineParser struct {
@@ -66,12 +71,12 @@ func (p *lineParser) next(line []byte) error {
 	return p.place(p.take(line))
 }
 
-// place gives an error the current line, unless it has one or is the log's.
+// place gives an error the current line, unless it has one.
 func (p *lineParser) place(err error) error {
 	if err == nil {
 		return nil
 	}
-	if placed := new(*lineError); errors.As(err, placed) || p.failed.Load() {
+	if placed := new(*lineError); errors.As(err, placed) {
 		return err
 	}
 	return &lineError{p.line, err}

@@ -1,4 +1,4 @@
-package dump
+package ingest
 
 import (
 	"cmp"
@@ -11,7 +11,11 @@ import (
 	"logtool/pkg/segment/derive"
 )
 
-// rawParser splits a stream of stored batches, and checks each.
+// Raw is batches as stored, each of which is checked.
+var Raw = &Format{false, func(e *encoder) parser {
+	return &rawParser{encoder: e, decoder: batch.Decoder{MaxBytes: e.in.MaxBatchBytes}}
+}}
+
 type rawParser struct {
 	*encoder
 	decoder  batch.Decoder
@@ -77,7 +81,7 @@ func (p *rawParser) take(data []byte) error {
 		h.BaseOffset, h.LastOffset = p.next, p.next+h.LastOffset-h.BaseOffset
 	}
 	p.txns.Add(&h, p.decoder.Marker(data))
-	p.next, p.epoch, p.filling.data = h.LastOffset+1, max(p.epoch, h.LeaderEpoch), append(p.filling.data, data...)
+	p.next, p.epoch, p.filling = h.LastOffset+1, max(p.epoch, h.LeaderEpoch), append(p.filling, data...)
 	return p.added(len(data))
 }
 

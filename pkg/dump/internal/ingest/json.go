@@ -1,4 +1,4 @@
-package dump
+package ingest
 
 import (
 	"bytes"
@@ -14,8 +14,13 @@ import (
 	"logtool/pkg/segment/batch"
 )
 
-// jsonParser reads the JSON of logtool, kcat and rpk: an object a line, or
-// indented objects one after another, as rpk and jq print them by default.
+// JSON is that of logtool, kcat and rpk: an object a line, or indented objects
+// one after another, as rpk and jq print them by default.
+var JSON = &Format{true, func(e *encoder) parser {
+	objects := &jsonParser{encoder: e, limit: 3*e.in.MaxRecordBytes + 1<<20}
+	return &lineParser{encoder: e, limit: objects.limit, take: objects.take, unfinished: objects.unfinished}
+}}
+
 type jsonParser struct {
 	*encoder
 	limit   int64

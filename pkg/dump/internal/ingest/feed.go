@@ -1,4 +1,4 @@
-package dump
+package ingest
 
 import (
 	"bufio"
@@ -14,6 +14,8 @@ import (
 
 const (
 	chunkBytes = 256 << 10
+	// linger bounds how long a record from a slow pipe waits to be written.
+	linger = 200 * time.Millisecond
 	// After a signal, input that is idle this long has all arrived.
 	drainIdle = 50 * time.Millisecond
 	drainMost = 500 * time.Millisecond

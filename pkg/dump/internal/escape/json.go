@@ -1,4 +1,5 @@
-package dump
+// Package escape makes bytes safe to print, in a JSON string or on a terminal.
+package escape
 
 import (
 	"encoding/binary"
@@ -70,9 +71,9 @@ func escapeBlock(out *escapedBlock, in *textBlock) (grown, seen uint64) {
 	return grown, a | b | c | d
 }
 
-// appendEscaped appends the inside of a JSON string. It fails if b is not UTF-8,
+// JSON appends the inside of a JSON string. It fails if b is not UTF-8,
 // which it checks unless the caller has.
-func appendEscaped(dst, b []byte, checked bool) ([]byte, bool) {
+func JSON(dst, b []byte, checked bool) ([]byte, bool) {
 	n := len(dst)
 	dst = slices.Grow(dst, 6*len(b)+len(escapedBlock{}))
 	dst = dst[:cap(dst)]

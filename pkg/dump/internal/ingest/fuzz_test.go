@@ -1,7 +1,8 @@
-package dump
+package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -18,13 +19,13 @@ import (
 
 // parseInPieces runs append's parser without a partition, and gives the batches
 // that it would write.
-func parseInPieces(t *testing.T, in Input, data []byte, piece int) ([]byte, error) {
-	fixture.Must(t, in.complete())
+func parseInPieces(t *testing.T, in Options, data []byte, piece int) ([]byte, error) {
+	in.MaxRecordBytes, in.BatchBytes, in.Warn = cmp.Or(in.MaxRecordBytes, 64<<20), cmp.Or(in.BatchBytes, 16<<10), func(error) {}
 	if len(data) > writeBytes/64 {
-		t.Skip("it could fill a parcel")
+		t.Skip("it could start a write")
 	}
 	e := &encoder{in: &in, now: fixture.Epoch}
-	parse := newParser(e)
+	parse := in.Format.newParser(e)
 	var err error
 	for ; len(data) > 0 && err == nil; data = data[min(piece, len(data)):] {
 		err = parse.parse(data[:min(piece, len(data))])
@@ -33,11 +34,11 @@ func parseInPieces(t *testing.T, in Input, data []byte, piece int) ([]byte, erro
 		err = parse.end(true)
 	}
 	fixture.Must(t, e.endBatch())
-	return e.filling.data, err
+	return e.filling, err
 }
 
 // parseAnyhow checks that where the input is cut makes no difference.
-func parseAnyhow(t *testing.T, in Input, data []byte, piece uint8) ([]byte, error) {
+func parseAnyhow(t *testing.T, in Options, data []byte, piece uint8) ([]byte, error) {
 	log, err := parseInPieces(t, in, data, len(data))
 	if other, otherErr := parseInPieces(t, in, data, int(piece)+1); !bytes.Equal(log, other) || (err == nil) != (otherErr == nil) {
 		t.Fatalf("whole: %x, %v\nin pieces: %x, %v", log, err, other, otherErr)
@@ -63,8 +64,8 @@ func FuzzAppendLines(f *testing.F) {
 	f.Add("k\tv\r\n\t\nbad\nk\tv\n", "\t", uint8(2))
 	f.Add("k::"+strings.Repeat("x", 31)+"\r\n"+strings.Repeat("x", 40), "::", uint8(7))
 	f.Fuzz(func(t *testing.T, text, separator string, piece uint8) {
-		in := Input{MaxRecordBytes: 32}
-		if in.Config.BatchBytes = 128; separator != "" {
+		in := Options{Format: Lines, MaxRecordBytes: 32}
+		if in.BatchBytes = 128; separator != "" {
 			in.KeySeparator = []byte(separator)
 		}
 		var want []batch.Record
@@ -100,7 +101,7 @@ func FuzzAppendJSON(f *testing.F) {
 		f.Add(seed, uint8(3))
 	}
 	f.Fuzz(func(t *testing.T, text string, piece uint8) {
-		log, err := parseAnyhow(t, Input{Format: JSON}, []byte(text), piece)
+		log, err := parseAnyhow(t, Options{Format: JSON}, []byte(text), piece)
 		got := appendedRecords(t, log)
 		if err == nil && len(got) == 1 && !strings.Contains(text, "\n") {
 			var want struct{ Key, Value any }
@@ -118,7 +119,7 @@ func FuzzAppendJSON(f *testing.F) {
 		key := strings.ToValidUTF8(text, "?")
 		line, err := json.Marshal(map[string]any{"key": key, "value_base64": []byte(text), "timestamp": 5, "headers": map[string]string{key: key}})
 		fixture.Must(t, err)
-		log, err = parseAnyhow(t, Input{Format: JSON}, line, piece)
+		log, err = parseAnyhow(t, Options{Format: JSON}, line, piece)
 		fixture.Must(t, err)
 		want := []batch.Record{{Timestamp: 5, Key: []byte(key), Value: []byte(text), Headers: []batch.RecordHeader{{Key: []byte(key), Value: []byte(key)}}}}
 		if got := appendedRecords(t, log); !reflect.DeepEqual(got, want) {
@@ -135,7 +136,7 @@ func FuzzAppendRaw(f *testing.F) {
 	f.Add(append(make([]byte, 11), "\x0e\x00\x00\x00\x00\x00\x00\xff\xff\xff\xff\xff\xff\xff\xff"...), true, uint8(1))
 	f.Fuzz(func(t *testing.T, data []byte, keep bool, piece uint8) {
 		data = fixRawChecksums(bytes.Clone(data))
-		log, err := parseAnyhow(t, Input{Format: Raw, KeepOffsets: keep, MaxBatchBytes: 1 << 16}, data, piece)
+		log, err := parseAnyhow(t, Options{Format: Raw, KeepOffsets: keep, MaxBatchBytes: 1 << 16}, data, piece)
 		if !bytes.HasPrefix(data, log) || (err == nil) != (len(log) == len(data)) {
 			t.Fatalf("took %d of %d bytes: %v", len(log), len(data), err)
 		}

@@ -1,4 +1,4 @@
-package dump
+package stream
 
 import (
 	"bytes"
@@ -8,11 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"logtool/pkg/dump/internal/escape"
 	"logtool/pkg/segment/batch"
 )
 
-// filter is the options that look inside records; nil if there are none.
-type filter struct {
+// Filter is the conditions that look inside records.
+type Filter struct {
 	key, quotedKey []byte
 	headers        []batch.RecordHeader
 	grep           *regexp.Regexp
@@ -22,17 +23,18 @@ type filter struct {
 	fold    bool
 }
 
-func newFilter(o *Options) *filter {
-	if o.Key == nil && o.Grep == nil && len(o.Headers) == 0 {
+// NewFilter returns nil if there are no conditions.
+func NewFilter(key []byte, grep *regexp.Regexp, headers []batch.RecordHeader) *Filter {
+	if key == nil && grep == nil && len(headers) == 0 {
 		return nil
 	}
-	f := &filter{key: o.Key, headers: o.Headers, grep: o.Grep}
-	f.quotedKey, _ = appendEscaped([]byte(`:"`), o.Key, true)
+	f := &Filter{key: key, headers: headers, grep: grep}
+	f.quotedKey, _ = escape.JSON([]byte(`:"`), key, true)
 	f.quotedKey = append(f.quotedKey, '"')
-	if o.Grep == nil {
+	if grep == nil {
 		return f
 	}
-	if tree, err := syntax.Parse(o.Grep.String(), syntax.Perl); err == nil {
+	if tree, err := syntax.Parse(grep.String(), syntax.Perl); err == nil {
 		for _, needle := range f.required(tree) {
 			f.needles = append(f.needles, []byte(needle))
 		}
@@ -45,10 +47,8 @@ func newFilter(o *Options) *filter {
 	return f
 }
 
-func (f *filter) onRecords() bool { return f != nil }
-
 // required lists strings of which every match holds one; nil if it knows none.
-func (f *filter) required(re *syntax.Regexp) (needles []string) {
+func (f *Filter) required(re *syntax.Regexp) (needles []string) {
 	switch re.Op {
 	case syntax.OpLiteral:
 		folds := re.Flags&syntax.FoldCase != 0
@@ -107,7 +107,7 @@ func lower(dst, b []byte) []byte {
 	return dst
 }
 
-func (f *filter) matches(r *batch.Record, decoded []byte, scratch *[]byte) bool {
+func (f *Filter) matches(r *batch.Record, decoded []byte, scratch *[]byte) bool {
 	if f.key != nil && (r.Key == nil || !bytes.Equal(r.Key, f.key)) {
 		_, key, _ := bytes.Cut(decoded, []byte(`,"key":{`))
 		if key, _, _ = bytes.Cut(key, []byte(`},"value":`)); !bytes.Contains(key, f.quotedKey) {
@@ -130,7 +130,7 @@ func (f *filter) matches(r *batch.Record, decoded []byte, scratch *[]byte) bool 
 	return f.finds(r.Value, scratch) || f.finds(r.Key, scratch)
 }
 
-func (f *filter) finds(text []byte, scratch *[]byte) bool {
+func (f *Filter) finds(text []byte, scratch *[]byte) bool {
 	haystack := text
 	if f.fold {
 		*scratch = lower(*scratch, text)

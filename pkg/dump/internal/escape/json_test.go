@@ -1,0 +1,23 @@
+package escape
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"testing"
+	"unicode/utf8"
+)
+
+func TestEscaping(t *testing.T) {
+	random, alphabet := rand.New(rand.NewPCG(1, 2)), []string{"a", "b", " ", "!", "#", "]", `"`, `\`, "\n", "\x00", "\x1f", "\x7f", "é", "订", "\xff"}
+	for range 5000 {
+		var text string
+		for range random.IntN(150) {
+			text += alphabet[random.IntN(len(alphabet)-random.IntN(2))]
+		}
+		out, ok := JSON([]byte(`"`), []byte(text), false)
+		var back string
+		if ok != utf8.ValidString(text) || ok && (json.Unmarshal(append(out, '"'), &back) != nil || back != text) {
+			t.Fatalf("%q became %q, %v", text, out, ok)
+		}
+	}
+}

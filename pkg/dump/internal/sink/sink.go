@@ -1,0 +1,69 @@
+// Package sink turns rows into bytes. A format is one file, and one name in
+// the list here.
+package sink
+
+import (
+	"bufio"
+	"fmt"
+	"strings"
+	"time"
+
+	"logtool/pkg/dump/internal/stream"
+	"logtool/pkg/internal/layout"
+)
+
+var formats = []*Format{&table, &jsonLines, &value, &raw}
+
+// Sink appends each row that it is given. One goroutine uses it.
+type Sink func(*Buffer, *stream.Row)
+
+// Format is a way to write rows.
+type Format struct {
+	name string
+	Unit stream.Unit
+	New  func(Style) Sink
+
+	// A format may lack any of these.
+	Heading func(Style) string // what stands above the first row
+	Batches *Format            // its form with a row for each batch
+	Entries func(*bufio.Writer, Style, *stream.Entries)
+	Marks   bool // it can show that a record is damaged
+}
+
+// Style is what a format knows beside the rows.
+type Style struct {
+	Place    layout.Partition
+	Labelled bool // rows name their partition
+	Location *time.Location
+	Color    bool
+}
+
+// Named finds a format.
+func Named(name string) (*Format, error) {
+	var names []string
+	for _, f := range formats {
+		if names = append(names, f.name); f.name == name {
+			return f, nil
+		}
+	}
+	return nil, fmt.Errorf("%q is not a format: use %s or %s", name, strings.Join(names[:len(names)-1], ", "), names[len(names)-1])
+}
+
+const (
+	spillBytes = 512 << 10 // of output gather before it is written
+	pieceBytes = 48 << 10  // of a large field are encoded at a time; a multiple of base64's three
+)
+
+// Buffer is where a sink appends.
+type Buffer struct {
+	Text    []byte
+	Drain   func() // writes Text and empties it; nil if rows must stay whole
+	Drained int    // how often Text has been emptied
+}
+
+// Spill drains a full buffer. A sink calls it inside a large row.
+func (b *Buffer) Spill() {
+	if len(b.Text) >= spillBytes && b.Drain != nil {
+		b.Drain()
+	}
+}
