@@ -88,19 +88,17 @@ type comparer struct {
 var places = map[int]string{align.Before: "before", align.Gap: "gap", align.After: "after"}
 
 func (c *comparer) step(s *align.Step) error {
-	for i, has := range s.Has {
-		if has < 0 {
-			c.note(c.sides[1-i], Range{s.From, s.To, places[has]})
-			if has != align.Gap || c.FirstDifference != nil {
-				return nil
-			}
-			return c.judgeGap(s.From, c.replicas[i])
+	if min(s.Has[0], s.Has[1]) >= 0 {
+		if c.growing = nil; s.Has[0] != s.Has[1] {
+			c.differAt(s.From)
 		}
+		return nil
 	}
-	if c.growing = nil; s.Has[0] != s.Has[1] {
-		c.differAt(s.From)
+	owner, why := max(s.Has[0], s.Has[1]), min(s.Has[0], s.Has[1])
+	if c.note(c.sides[owner], Range{s.From, s.To, places[why]}); why != align.Gap || c.FirstDifference != nil {
+		return nil
 	}
-	return nil
+	return c.judgeGap(s.From, c.replicas[1-owner])
 }
 
 // judgeGap makes a gap a difference, unless compaction explains it.

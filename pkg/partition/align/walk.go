@@ -85,6 +85,11 @@ func (w *walk) lowest() int64 {
 
 // step passes a whole batch if it can, and else enters one or passes a record.
 func (w *walk) step() error {
+	if w.agree() {
+		clear(w.Has)
+		w.To = w.replicas[0].reader.item.LastOffset + 1
+		return w.pass()
+	}
 	var whole bool
 	if w.To, whole = w.wholeBatch(); !whole {
 		if i := slices.IndexFunc(w.replicas, func(r *Replica) bool { return r.offset() == w.From && !r.inside }); i >= 0 {
@@ -104,6 +109,22 @@ func (w *walk) step() error {
 			w.Has[i] = Gap
 		}
 	}
+	return w.pass()
+}
+
+// agree reports whether all stand at the start of the same batch, as they mostly do.
+func (w *walk) agree() bool {
+	first := w.replicas[0].reader.item
+	for i, r := range w.replicas {
+		if r.inside || r.reader.item == nil || i > 0 && r.reader.item.Header != first.Header {
+			return false
+		}
+	}
+	return true
+}
+
+// pass visits the step, and moves on those that have it.
+func (w *walk) pass() error {
 	err := w.visit(&w.Step)
 	for i, r := range w.replicas {
 		if w.Has[i] >= 0 && err == nil {
@@ -117,10 +138,10 @@ func (w *walk) step() error {
 // batch there, with nothing of the others inside it, and gives its end.
 func (w *walk) wholeBatch() (end int64, ok bool) {
 	var shared *Reader
-	all, limit := true, w.to
+	limit := w.to
 	for _, r := range w.replicas {
 		if r.offset() != w.From {
-			if all, limit = false, min(limit, r.offset()); r.End > w.From {
+			if limit = min(limit, r.offset()); r.End > w.From {
 				limit = min(limit, r.End)
 			}
 		} else if r.inside || shared != nil && shared.item.Header != r.reader.item.Header {
@@ -130,5 +151,5 @@ func (w *walk) wholeBatch() (end int64, ok bool) {
 		}
 	}
 	it := shared.item
-	return it.LastOffset + 1, all || it.LastOffset < limit && it.BaseOffset >= w.from && it.Count != 0
+	return it.LastOffset + 1, it.LastOffset < limit && it.BaseOffset >= w.from && it.Count != 0
 }
