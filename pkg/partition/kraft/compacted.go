@@ -1,6 +1,7 @@
 package kraft
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 
@@ -20,12 +21,12 @@ func Compacted(t source.Tree, logDir string, files *evidence.LogDir) (map[string
 	for _, line := range files.Checkpoints[checkpoint.Cleaner].Claims {
 		compacted[line.Topic] = true
 	}
-	topics, err := Read(context.Background(), t, filepath.Join(logDir, layout.MetadataTopic+"-0"))
+	image, err := ReadImage(context.Background(), t, filepath.Join(logDir, layout.MetadataTopic+"-0"))
 	if err != nil && !source.Missing(err) {
 		return nil, err
 	}
-	for name, topic := range topics {
-		compacted[name] = compacted[name] || topic.Compacted
+	for name := range cmp.Or(image, new(Image)).Topics {
+		compacted[name] = compacted[name] || image.Settings(name, NoNode).Compacted
 	}
 	return compacted, nil
 }

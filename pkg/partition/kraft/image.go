@@ -1,51 +1,77 @@
 package kraft
 
 import (
+	"cmp"
+	"strconv"
 	"strings"
-
-	"logtool/pkg/internal/schema"
-	"logtool/pkg/segment/batch"
 )
 
-const topicResource = 2
+// Image is what a metadata log says of its cluster. Ids are as Kafka prints them.
+type Image struct {
+	Topics map[string]Topic
+	// Deleted has the name of each deleted topic by its id, as far as the log
+	// still tells: "" if only the deletion is left.
+	Deleted  map[string]string
+	Brokers  map[int32][]string // the ids of each registered broker's log directories
+	Voters   []Replica          // nil if the quorum is static
+	Features map[string]int16
+	Epoch    int32 // the highest leader epoch
+	Leader   int32 // of that epoch, or NoNode if the log no longer tells
+	// Unread counts the records that this version cannot read. Any of them might
+	// overrule something here.
+	Unread int
 
-// image is the state that the records so far have left.
-type image struct {
-	topics  Topics
-	names   map[schema.UUID]string
-	decoder batch.Decoder
+	configs map[resource]map[string]string
 }
 
-func newImage() *image { return &image{topics: Topics{}, names: map[schema.UUID]string{}} }
+// NoNode stands for a node whose id is not known.
+const NoNode = -1
 
-func (m *image) apply(data []byte) error {
-	d := &m.decoder
-	for _ = d.Reset(data); !d.Header().Attributes.Has(batch.Control) && d.Next(); {
-		// A record that this version cannot read says nothing of topics.
-		switch r, _ := schema.DecodeMetadata(d.Record().Value); r := r.(type) {
-		case *schema.TopicRecord:
-			topic := m.topics[r.Name]
-			topic.ID = r.TopicID.String()
-			m.topics[r.Name], m.names[r.TopicID] = topic, r.Name
-		case *schema.RemoveTopicRecord:
-			delete(m.topics, m.names[r.TopicID])
-		case *schema.ConfigRecord:
-			m.configure(r)
+// Topic is a topic that exists.
+type Topic struct {
+	ID         string
+	Partitions map[int32][]Replica
+}
+
+// Replica is a node, and the id of its directory: "" if none is recorded. Kafka
+// has reserved ids for one that is unassigned (AAAAAAAAAAAAAAAAAAAAAQ) or lost (…Ag).
+type Replica struct {
+	Node      int32
+	Directory string
+}
+
+type resource struct {
+	kind int8
+	name string
+}
+
+const (
+	topicResource  = 2
+	brokerResource = 4 // named by its id, or "" for the cluster's default
+)
+
+// Settings are those of a topic that a repair must respect.
+type Settings struct {
+	CleanupPolicy string // "" if the log leaves it to the broker's own file
+	Compacted     bool
+	Tiered        bool
+}
+
+// Settings gives those in force on a node: the topic's own, else the node's, else
+// the cluster's default. A nil image, or one without the topic, gives none.
+func (m *Image) Settings(topic string, node int32) Settings {
+	if m.TopicID(topic) == "" {
+		return Settings{}
+	}
+	own := m.configs[resource{topicResource, topic}]
+	policy, set := own["cleanup.policy"]
+	for _, broker := range []string{strconv.Itoa(int(node)), ""} {
+		if !set {
+			policy, set = m.configs[resource{brokerResource, broker}]["log.cleanup.policy"]
 		}
 	}
-	return d.Err()
+	return Settings{policy, strings.Contains(policy, "compact"), strings.EqualFold(strings.TrimSpace(own["remote.storage.enable"]), "true")}
 }
 
-func (m *image) configure(r *schema.ConfigRecord) {
-	if r.ResourceType != topicResource {
-		return
-	}
-	topic := m.topics[r.ResourceName]
-	switch r.Name {
-	case "cleanup.policy":
-		topic.Compacted = r.Value != nil && strings.Contains(*r.Value, "compact")
-	case "remote.storage.enable":
-		topic.Tiered = r.Value != nil && strings.EqualFold(strings.TrimSpace(*r.Value), "true")
-	}
-	m.topics[r.ResourceName] = topic
-}
+// TopicID is "" if the image is nil or has no such topic.
+func (m *Image) TopicID(topic string) string { return cmp.Or(m, new(Image)).Topics[topic].ID }

@@ -3,6 +3,8 @@ package kraft
 
 import (
 	"context"
+	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 
@@ -16,55 +18,85 @@ import (
 // MetadataTopicID is the fixed id of the metadata log itself.
 const MetadataTopicID = "AAAAAAAAAAAAAAAAAAAAAQ"
 
-// Topic is a topic's id and the settings that a repair must respect.
-type Topic struct {
-	ID        string
-	Compacted bool
-	Tiered    bool
-}
-
-// Topics maps names to topics.
-type Topics map[string]Topic
-
-// Read replays the newest sound snapshot in dir and the log after it. It returns
-// nil if a part of the history is missing or damaged: any of the rest might
-// have been overruled there.
-func Read(ctx context.Context, t source.Tree, dir string) (Topics, error) {
+// ReadImage replays the newest sound snapshot in dir and the log after it, but
+// for transactions that were aborted or are still open. It returns nil if a part
+// of that history is missing or damaged: any of the rest might have been
+// overruled there.
+func ReadImage(ctx context.Context, t source.Tree, dir string) (*Image, error) {
 	log, err := logview.Open(layout.Partition{Source: t, Dir: dir}, new(evidence.LogDir))
 	if err != nil {
 		return nil, err
 	}
-	r, from := newImage(), int64(0)
-	for _, e := range slices.Backward(log.Listing.Entries) {
-		offset, _, _ := layout.Parse(e.Name)
-		if !layout.IsKRaftSnapshot(e.Name) || offset == 0 {
-			continue
+	newestFirst := slices.Clone(log.Listing.Entries)
+	slices.Reverse(newestFirst)
+	now, from, err := firstSnapshot(ctx, log, newestFirst)
+	if err != nil || log.Start > from {
+		return nil, err
+	}
+	if whole, err := now.read(ctx, log, from, math.MaxInt64); !whole || err != nil {
+		return nil, err
+	}
+	if from > log.Start { // a snapshot forgets deleted topics and the leader, which what is older may know
+		past, _, err := firstSnapshot(ctx, log, log.Listing.Entries)
+		if err == nil {
+			_, err = past.read(ctx, log, log.Start, from)
 		}
-		candidate := newImage()
-		fault, err := CheckSnapshot(ctx, t, filepath.Join(dir, e.Name), candidate.apply)
-		if err != nil && !source.Missing(err) {
+		if err != nil {
 			return nil, err
 		}
-		if err == nil && fault == nil {
-			r, from = candidate, offset
-			break
+		if maps.Copy(past.names, now.names); past.leaderEpoch > now.leaderEpoch {
+			now.Leader, now.leaderEpoch = past.Leader, past.leaderEpoch
+		}
+		now.names = past.names
+	}
+	for id, name := range now.names {
+		if now.Topics[name].ID != id.String() {
+			now.Deleted[id.String()] = name
 		}
 	}
-	if log.Start > from {
-		return nil, nil
+	if now.leaderEpoch < now.Epoch {
+		now.Leader = NoNode
 	}
-	c := log.Read(ctx, logview.Reading{From: from})
+	return new(now.Image), nil
+}
+
+// firstSnapshot replays the first sound snapshot among files that meets the log,
+// and gives the offset that follows it. Without one, that is 0.
+func firstSnapshot(ctx context.Context, log *logview.Log, files []source.Entry) (*replay, int64, error) {
+	for _, e := range files {
+		offset, _, _ := layout.Parse(e.Name)
+		if !layout.IsKRaftSnapshot(e.Name) || offset < log.Start {
+			continue
+		}
+		m := newReplay()
+		fault, err := CheckSnapshot(ctx, log.Source, filepath.Join(log.Dir, e.Name), m.batch)
+		if fault != nil || source.Missing(err) {
+			continue
+		}
+		if voters := m.Voters; offset == 0 { // its other records only propose what the first leader is to write
+			m = newReplay()
+			m.Voters = voters
+		}
+		return m, offset, err
+	}
+	return newReplay(), 0, nil
+}
+
+// read replays what it can of a range of the log, and reports whether that was all.
+func (m *replay) read(ctx context.Context, log *logview.Log, next, to int64) (whole bool, err error) {
+	c := log.Read(ctx, logview.Reading{From: next})
 	defer c.Close()
-	for next := from; c.Next(); {
+	for whole = true; next < to && c.Next(); {
 		it := c.Item()
 		if it.Kind != scan.Intact {
 			continue // a torn tail, unless a gap shows
 		}
 		data, err := c.Bytes()
-		if err != nil || it.BaseOffset > next || r.apply(data) != nil {
-			return nil, err
+		if err != nil {
+			return false, err
 		}
+		whole = m.batch(data) == nil && whole && it.BaseOffset <= next
 		next = it.LastOffset + 1
 	}
-	return r.topics, c.Err()
+	return whole, c.Err()
 }

@@ -30,7 +30,7 @@ type Env struct {
 	RebuildAll     bool
 
 	indexesHeld atomic.Int64 // bytes of rebuilt indexes that wait in memory
-	metadata    once[kraft.Topics]
+	metadata    once[*kraft.Image]
 	mu          sync.Mutex
 	topicIDs    map[string]*once[map[string]int]
 }
@@ -48,26 +48,26 @@ func (o *once[T]) get(read func() (T, error)) (T, error) {
 
 // Metadata reads the metadata log that was named, or the first in the log
 // directories. It is nil if there is none, or none that is whole.
-func (e *Env) Metadata() (kraft.Topics, error) { return e.metadata.get(e.findMetadata) }
+func (e *Env) Metadata() (*kraft.Image, error) { return e.metadata.get(e.findMetadata) }
 
-func (e *Env) findMetadata() (kraft.Topics, error) {
+func (e *Env) findMetadata() (*kraft.Image, error) {
 	name := layout.MetadataTopic + "-0"
 	if dir := e.MetadataDir; dir != "" {
-		if inside, _ := source.Exists(e.MetadataSource, filepath.Join(dir, name)); inside { // Read reports any failure
+		if inside, _ := source.Exists(e.MetadataSource, filepath.Join(dir, name)); inside { // ReadImage reports any failure
 			dir = filepath.Join(dir, name)
 		}
-		topics, err := kraft.Read(e.Ctx, e.MetadataSource, dir)
-		if err == nil && len(topics) == 0 {
+		image, err := kraft.ReadImage(e.Ctx, e.MetadataSource, dir)
+		if err == nil && (image == nil || len(image.Topics) == 0) {
 			err = fmt.Errorf("%s: is not a whole metadata log: it is damaged, or names no topic", dir)
 		}
-		return topics, err
+		return image, err
 	}
 	for _, d := range e.Inventory {
 		if dir := filepath.Join(d.Path, name); d.Path != "" {
 			if found, err := source.Exists(d.Source, dir); err != nil {
 				return nil, err
 			} else if found {
-				return kraft.Read(e.Ctx, d.Source, dir)
+				return kraft.ReadImage(e.Ctx, d.Source, dir)
 			}
 		}
 	}

@@ -11,10 +11,10 @@ import (
 )
 
 // Settings tells whether the topic is compacted or tiered. Where the metadata
-// log is silent it goes by the signs; it cannot know a broker's defaults.
-func (p *Diagnosis) Settings() kraft.Topic {
-	topics, _ := p.Metadata() // checkTopicID reports a failure
-	topic, known := topics[p.Topic]
+// log is silent it goes by the signs; it cannot know a broker's own file.
+func (p *Diagnosis) Settings() kraft.Settings {
+	image, _ := p.Metadata() // checkTopicID reports a failure
+	topic, known := image.Settings(p.Topic, kraft.NoNode), image.TopicID(p.Topic) != ""
 	_, cleaned := p.Files.Line(checkpoint.Cleaner)
 	topic.Compacted = topic.Compacted || cleaned
 	if start, ok := p.Files.Line(checkpoint.LogStart); ok && !known && len(p.Listing.Segments) > 0 {
@@ -78,14 +78,14 @@ func (p *Diagnosis) checkTopicID() error {
 	if id.fault == nil && (p.Home.Files.Meta.Claims.Version != "1" && p.MetadataDir == "" || p.Topic == "") {
 		return nil
 	}
-	topics, err := p.Metadata()
+	image, err := p.Metadata()
 	if err != nil {
 		if p.Topic == layout.MetadataTopic || !p.Home.Whole {
 			return err
 		}
-		topics = nil // that partition reports it
+		image = nil // that partition reports it
 	}
-	if id.Right = topics[p.Topic].ID; p.Topic == layout.MetadataTopic {
+	if id.Right = image.TopicID(p.Topic); p.Topic == layout.MetadataTopic {
 		id.Right = kraft.MetadataTopicID
 	}
 	siblings, err := p.siblingIDs(p.Topic)
@@ -100,7 +100,7 @@ func (p *Diagnosis) checkTopicID() error {
 	switch {
 	case id.Has == "", id.Right != "" && id.Has != id.Right, id.Right == "" && id.Rival != "" && siblings[id.Rival] >= siblings[id.Has] && p.TopicID == "":
 		p.add(TopicIDWrong, Error, file.Path, id)
-	case id.Right == "" && topics != nil && !p.Live:
+	case id.Right == "" && image != nil && !p.Live:
 		p.add(TopicIDWrong, Warning, file.Path, WrongID{Has: id.Has})
 	}
 	return nil
