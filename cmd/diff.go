@@ -18,6 +18,7 @@ func diffCommand(e *env) *cli.Command {
 		Name: "diff", ArgsUsage: "A B", Usage: "find where two replicas or log directories part",
 		Description: `Matches records by offset, so different segment boundaries are no difference.
 One side being longer, or starting later, is said and is exit 0.
+Replicas whose topic ids differ are not the same, whatever they hold.
 
   logtool diff /mnt/broker-1/orders-0 /mnt/broker-2/orders-0
   logtool diff /mnt/broker-1 /mnt/broker-2 --json`,

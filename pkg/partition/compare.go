@@ -6,22 +6,29 @@ import (
 
 	"logtool/pkg/partition/align"
 	"logtool/pkg/segment"
+	"logtool/pkg/segment/evidence"
 )
 
 // Comparison is how two replicas of a partition relate.
 type Comparison struct {
 	// Same means that they agree wherever both have offsets, and that neither is
-	// damaged or has a gap that compaction does not explain. One may be longer,
-	// or start later.
+	// damaged or has a gap that compaction does not explain, and that their topic
+	// ids do not differ. One may be longer, or start later.
 	Same            bool   `json:"same"`
 	FirstDifference *int64 `json:"first_difference"`
 	A               Side   `json:"a"`
 	B               Side   `json:"b"`
 }
 
+// OtherTopic reports whether both sides' topic ids are known, and differ.
+func (c *Comparison) OtherTopic() bool {
+	return c.A.TopicID != "" && c.B.TopicID != "" && c.A.TopicID != c.B.TopicID
+}
+
 // Side is one replica in a Comparison.
 type Side struct {
 	Path        string `json:"path"`
+	TopicID     string `json:"topic_id"` // "" if it is not known
 	StartOffset int64  `json:"start_offset"`
 	EndOffset   int64  `json:"end_offset"`
 	// Batch holds FirstDifference, or is the next after it.
@@ -67,11 +74,15 @@ func Compare(ctx context.Context, a, b *View, compacted bool) (*Comparison, erro
 		if err != nil {
 			return nil, err
 		}
-		*c.sides[i] = Side{Path: v.Path, StartOffset: c.replicas[i].Start, EndOffset: c.replicas[i].End, Only: []Range{}}
+		id, err := evidence.TopicID(log.Source, log.Dir)
+		if err != nil {
+			return nil, err
+		}
+		*c.sides[i] = Side{Path: v.Path, TopicID: id.Claims, StartOffset: c.replicas[i].Start, EndOffset: c.replicas[i].End, Only: []Range{}}
 	}
 	err := align.Walk(ctx, c.replicas[:], c.step)
 	c.A.Damage, c.B.Damage = c.replicas[0].Damage, c.replicas[1].Damage
-	c.Same = c.FirstDifference == nil && len(c.A.Damage)+len(c.B.Damage) == 0
+	c.Same = c.FirstDifference == nil && len(c.A.Damage)+len(c.B.Damage) == 0 && !c.OtherTopic()
 	return &c.Comparison, err
 }
 

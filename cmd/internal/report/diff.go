@@ -13,13 +13,24 @@ import (
 
 // Diff writes how two replicas relate.
 func (r Report) Diff(c *partition.Comparison) {
+	shorter := ""
+	if ahead := c.A.EndOffset - c.B.EndOffset; ahead > 0 {
+		shorter = ", and B is shorter by " + screen.Count(ahead, "offset")
+	} else if ahead < 0 {
+		shorter = ", and A is shorter by " + screen.Count(-ahead, "offset")
+	}
 	switch {
+	case c.OtherTopic():
+		r.verdict("DIFFERENT", color.FgRed, fmt.Sprintf("the topic ids differ: A has %s, B has %s", c.A.TopicID, c.B.TopicID))
+		if c.FirstDifference != nil {
+			r.Text("", fmt.Sprintf("their records part at offset %d", *c.FirstDifference))
+		}
 	case c.FirstDifference != nil:
-		r.verdict("DIFFERENT", color.FgRed, fmt.Sprintf("the replicas part at offset %d", *c.FirstDifference))
+		r.verdict("DIFFERENT", color.FgRed, fmt.Sprintf("the replicas part at offset %d%s", *c.FirstDifference, shorter))
 	case !c.Same:
-		r.verdict("DAMAGED", color.FgRed, "the replicas agree as far as they can be read")
+		r.verdict("DAMAGED", color.FgRed, "the replicas agree as far as they can be read"+shorter)
 	case len(c.A.Only)+len(c.B.Only) > 0:
-		r.verdict("SAME", color.FgGreen, "the replicas agree wherever both have offsets")
+		r.verdict("SAME", color.FgGreen, "the replicas agree wherever both have offsets"+shorter)
 	default:
 		r.verdict("SAME", color.FgGreen, "the replicas hold the same records")
 	}
@@ -48,10 +59,14 @@ func (r Report) Diff(c *partition.Comparison) {
 func (r Report) Diffs(all []*partition.Comparison, onlyA, onlyB []string) {
 	differing := slices.DeleteFunc(slices.Clone(all), func(c *partition.Comparison) bool { return c.Same })
 	uneven := slices.DeleteFunc(slices.Clone(all), func(c *partition.Comparison) bool { return !c.Same || len(c.A.Only)+len(c.B.Only) == 0 })
+	shorter := ""
+	if n := len(slices.DeleteFunc(slices.Clone(all), func(c *partition.Comparison) bool { return c.A.EndOffset == c.B.EndOffset })); n > 0 {
+		shorter = fmt.Sprintf("; in %d, one side is shorter", n)
+	}
 	if len(differing) > 0 {
-		r.verdict("DIFFERENT", color.FgRed, fmt.Sprintf("%d of %s", len(differing), screen.Count(len(all), "shared partition")))
+		r.verdict("DIFFERENT", color.FgRed, fmt.Sprintf("%d of %s%s", len(differing), screen.Count(len(all), "shared partition"), shorter))
 	} else {
-		r.verdict("SAME", color.FgGreen, screen.Count(len(all), "shared partition")+" agree wherever both have offsets")
+		r.verdict("SAME", color.FgGreen, screen.Count(len(all), "shared partition")+" agree wherever both have offsets"+shorter)
 	}
 	for _, list := range [][]*partition.Comparison{differing, uneven} {
 		for _, c := range list[:r.limit(len(list))] {
