@@ -23,6 +23,9 @@ type Config struct {
 	Properties Properties
 	// JVMFlags replace the defaults, which trade throughput for a quick start.
 	JVMFlags []string
+	// StaticVoters names the controller in the settings, where by default the
+	// metadata log does.
+	StaticVoters bool
 }
 
 // Broker is one node, running or not. Its methods are for one goroutine.
@@ -44,6 +47,19 @@ func quickFlags() []string {
 // does not come up, the error quotes its log and nothing is left running.
 // Otherwise the caller must call [Broker.Close].
 func (k *Kafka) Start(ctx context.Context, config Config) (*Broker, error) {
+	b, err := k.Prepare(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.Restart(ctx); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return b, nil
+}
+
+// Prepare does what [Kafka.Start] does short of the start, which is left to
+// [Broker.Restart].
+func (k *Kafka) Prepare(ctx context.Context, config Config) (*Broker, error) {
 	work, err := os.MkdirTemp("", "logtool-broker-")
 	if err != nil {
 		return nil, err
@@ -53,9 +69,6 @@ func (k *Kafka) Start(ctx context.Context, config Config) (*Broker, error) {
 	}
 	b := &Broker{kafka: k, config: config, work: work}
 	if err := b.prepare(ctx); err != nil {
-		return nil, errors.Join(err, b.Close())
-	}
-	if err := b.Restart(ctx); err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	return b, nil
@@ -129,6 +142,7 @@ func (b *Broker) prepare(ctx context.Context) error {
 		maps.Copy(properties, zooKeeperProperties(b.addr, quorumAddr))
 	} else {
 		maps.Copy(properties, kraftProperties(b.addr, quorumAddr))
+		maps.Copy(properties, voterProperties(quorumAddr, b.config.StaticVoters))
 	}
 	maps.Copy(properties, b.config.Properties)
 	if err := properties.write(b.propertiesPath()); err != nil {
@@ -145,7 +159,10 @@ func (b *Broker) format(ctx context.Context) error {
 		return err
 	}
 	args := b.kafka.javaArgs(quickFlags(), "kafka.tools.StorageTool",
-		"format", "--standalone", "--cluster-id", clusterID, "--config", b.propertiesPath())
+		"format", "--cluster-id", clusterID, "--config", b.propertiesPath())
+	if !b.config.StaticVoters {
+		args = append(args, "--standalone")
+	}
 	if output, err := exec.CommandContext(ctx, "java", args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("format %s: %w\n%s", b.config.LogDir, err, output)
 	}

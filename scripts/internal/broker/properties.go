@@ -44,11 +44,10 @@ func commonProperties(logDir, addr string) Properties {
 
 func kraftProperties(addr, controllerAddr string) Properties {
 	return Properties{
-		"process.roles":                       "broker,controller",
-		"node.id":                             "1",
-		"listeners":                           "PLAINTEXT://" + addr + ",CONTROLLER://" + controllerAddr,
-		"controller.listener.names":           "CONTROLLER",
-		"controller.quorum.bootstrap.servers": controllerAddr,
+		"process.roles":             "broker,controller",
+		"node.id":                   "1",
+		"listeners":                 "PLAINTEXT://" + addr + ",CONTROLLER://" + controllerAddr,
+		"controller.listener.names": "CONTROLLER",
 
 		// After a kill, the next start waits for the old session to expire.
 		"broker.heartbeat.interval.ms": "250",
@@ -58,6 +57,13 @@ func kraftProperties(addr, controllerAddr string) Properties {
 		"share.coordinator.state.topic.replication.factor": "1",
 		"share.coordinator.state.topic.min.isr":            "1",
 	}
+}
+
+func voterProperties(controllerAddr string, static bool) Properties {
+	if static {
+		return Properties{"controller.quorum.voters": "1@" + controllerAddr}
+	}
+	return Properties{"controller.quorum.bootstrap.servers": controllerAddr}
 }
 
 func (p Properties) write(path string) error {
