@@ -1,0 +1,35 @@
+package campaign
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestCampaign(t *testing.T) {
+	all := runTrials(t, 1, damagedWorld, (*trial).judge)
+	fmt.Println("campaign:", all)
+	all.report(t)
+	if all.trials >= 100 && len(all.refused)*20 > all.trials {
+		t.Errorf("more than 5%% were refused:\n%s", grouped(all.refused))
+	} else if len(all.refused) > 0 {
+		t.Logf("refused:\n%s", grouped(all.refused))
+	}
+}
+
+// This holds the generator and the oracle to account: with no fault, nothing is wrong.
+func TestSoundWorlds(t *testing.T) {
+	all := runTrials(t, 10, soundWorld, func(t *trial) {
+		t.damaged.write(t.logs)
+		for _, f := range t.verify("--deep").Findings {
+			absent := t.bare && (f.Code == "index-missing" || f.Code == "txnindex-wrong")
+			if f.Severity != "note" && !absent {
+				t.fail("false alarm", "%s: %s", f.Code, f.Message)
+			}
+		}
+		t.judge()
+	})
+	all.report(t)
+	if all.passed != all.trials {
+		t.Error(all)
+	}
+}

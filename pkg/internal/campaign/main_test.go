@@ -1,0 +1,70 @@
+package campaign
+
+import (
+	"os"
+	"runtime"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/sync/errgroup"
+
+	"logtool/cmd"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){
+		"logtool": func() { os.Exit(cmd.Run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) },
+	})
+}
+
+// must is for the harness's own work, whose failure says nothing about logtool.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func setting(t *testing.T, name string, otherwise uint64) uint64 {
+	text := os.Getenv(name)
+	if text == "" {
+		return otherwise
+	}
+	n, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	return n
+}
+
+// scratch is a directory in memory if there is one, since syncs would dominate.
+func scratch(t *testing.T) string {
+	dir, err := os.MkdirTemp("/dev/shm", "logtool-campaign")
+	if err != nil {
+		return t.TempDir()
+	}
+	t.Cleanup(func() { must(os.RemoveAll(dir)) })
+	return dir
+}
+
+// runTrials plays the seeds asked for, or one in share of them, on every core.
+func runTrials(t *testing.T, share uint64, prepare func(seed uint64) *damage, play func(*trial)) *tally {
+	first, last := uint64(1), max(setting(t, "LOGTOOL_TRIALS", 300)/share, 1)
+	only := setting(t, "LOGTOOL_SEED", 0)
+	if only != 0 {
+		first, last = only, only
+	}
+	root, all := scratch(t), &tally{}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for seed := first; seed <= last; seed++ {
+		group.Go(func() error {
+			tr := newTrial(t, seed, prepare(seed), root, only != 0)
+			play(tr)
+			all.add(tr)
+			return os.RemoveAll(tr.dir)
+		})
+	}
+	must(group.Wait())
+	return all
+}

@@ -1,0 +1,78 @@
+package campaign
+
+import "slices"
+
+// unwitnessed finds the batches that are gone, and of which nothing on the disk tells.
+func (d *damage) unwitnessed() map[*written]bool {
+	silent, end, oldest := map[*written]bool{}, d.provenEnd(), true
+	for _, s := range d.victim.segments {
+		size, indexedEnd := len(d.log(s)), d.indexedEnd(s)
+		oldest = oldest && size == 0 && !d.named(s) && d.damaged.has(d.victim.name+topicIDFile)
+		torn := slices.ContainsFunc(s.batches, func(b *written) bool { return b.position < size && size < b.end() })
+		for _, b := range s.batches {
+			switch {
+			case b.position < size || b.base < indexedEnd: // some bytes in its place, or an index entry
+			case b.base >= end, oldest, d.mayBeCleaned(s) && !torn && d.damaged.has(d.victim.name+topicIDFile):
+				silent[b] = true // as if never flushed, expired, or compacted away
+			}
+		}
+	}
+	return silent
+}
+
+// named reports whether a log or an index still has the segment's name. A
+// snapshot does not count: brokers leave those behind.
+func (d *damage) named(s *segment) bool {
+	return d.damaged.has(s.stem+".log") || slices.ContainsFunc(indexSuffixes, func(suffix string) bool { return d.damaged.has(s.stem + suffix) })
+}
+
+// mayBeCleaned reports whether a gap in the segment could be the cleaner's work.
+func (d *damage) mayBeCleaned(s *segment) bool {
+	return s.cleaned || s != d.victim.active() && !d.intact(cleanerFile)
+}
+
+// indexedEnd is the offset after the last that a segment's indexes name.
+func (d *damage) indexedEnd(s *segment) (end int64) {
+	if n := len(s.index); n > 0 && d.indexed(s, ".index") {
+		end = s.index[n-1].offset + 1
+	}
+	if n := len(s.times); n > 0 && d.indexed(s, ".timeindex") {
+		end = max(end, s.times[n-1].offset+1)
+	}
+	for _, b := range s.batches {
+		if b.aborts() && d.indexed(s, ".txnindex") {
+			end = max(end, b.last+1)
+		}
+	}
+	return end
+}
+
+// provenEnd is the highest offset that an intact file shows the log to have reached.
+func (d *damage) provenEnd() (end int64) {
+	h := d.victim
+	for name, offset := range map[string]int64{highWaterFile: h.highWater, recoveryFile: h.recovery, h.name + epochFile: h.epochs[len(h.epochs)-1].start} {
+		if d.intact(name) {
+			end = max(end, offset)
+		}
+	}
+	for offset := range d.snapshots() {
+		end = max(end, offset)
+	}
+	for _, s := range h.segments {
+		if d.named(s) || len(d.log(s)) > 0 {
+			end = max(end, s.base, d.indexedEnd(s))
+		}
+	}
+	return end
+}
+
+// snapshots are the intact ones.
+func (d *damage) snapshots() map[int64][]producer {
+	intact := map[int64][]producer{}
+	for offset, producers := range d.victim.snapshots {
+		if d.intact(d.victim.stem(offset) + ".snapshot") {
+			intact[offset] = producers
+		}
+	}
+	return intact
+}
