@@ -42,6 +42,9 @@ func eachKept(ctx context.Context, path string, writing bool, work func(*job, *U
 	if err := j.start(writing); err != nil {
 		return nil, err
 	}
+	if err := j.sweep(); err != nil {
+		return nil, err
+	}
 	u := &Undone{Runs: []Kept{}, Warnings: []string{}}
 	work(j, u)
 	return u, j.err()

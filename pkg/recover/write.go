@@ -84,6 +84,9 @@ func within(path, dir string) bool {
 
 // resume finishes interrupted runs, before anything else is judged.
 func (w *writer) resume() error {
+	if err := w.sweep(); err != nil {
+		return err
+	}
 	finished := false
 	for _, t := range w.tasks {
 		if !w.DryRun {
@@ -96,6 +99,16 @@ func (w *writer) resume() error {
 		return nil
 	}
 	return w.readLogDirs()
+}
+
+// sweep clears away the directories that interrupted runs were making or removing.
+func (j *job) sweep() (err error) {
+	for _, d := range j.dirs {
+		if j.env.Held && d.Whole && d.Path != "" {
+			err = errors.Join(err, journal.Sweep(d.Path))
+		}
+	}
+	return err
 }
 
 // applyAll applies a log directory's plans, in an order that is safe for a broker

@@ -138,6 +138,19 @@ func RemoveDir(dir string) error {
 	return Remove(dir)
 }
 
+// RemoveTree removes a directory and all under it, if it is there.
+func RemoveTree(dir string) error {
+	entries, _ := Host.ReadDir(dir) // RemoveDir reports what this leaves
+	for _, e := range entries {
+		if e.Type.IsDir() {
+			if err := RemoveTree(filepath.Join(dir, e.Name)); err != nil {
+				return err
+			}
+		}
+	}
+	return RemoveDir(dir)
+}
+
 // MkdirAll durably makes dir and its parents, each owned like the directory
 // that holds it.
 func MkdirAll(dir string) error {

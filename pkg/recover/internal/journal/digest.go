@@ -67,7 +67,7 @@ func digestFile(path string, whole bool) (digest, error) {
 
 // digestLogs digests a partition's segments, and those of others that exist.
 func digestLogs(dir string, others ...digests) (digests, error) {
-	listing, err := layout.List(vfs.Host, dir)
+	listing, err := list(dir)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"logtool/pkg/internal/checkpoint"
@@ -77,8 +78,11 @@ func resumeIn(place layout.Partition, pending string) (*Resumed, error) {
 	}
 	resumed := &Resumed{Command: j.Command, Undoes: j.Undoes, Stranger: now.stranger(j.Before, j.After)}
 	if resumed.Stranger != "" {
+		if err := j.keepNameless(place, pending, now); err != nil {
+			return nil, err
+		}
 		if j.Steps = nil; j.Undoes {
-			j.Run = ""
+			j.Run, j.Removes = "", false
 		}
 	}
 	return resumed, finish(place, pending, j)
@@ -90,24 +94,13 @@ func finish(place layout.Partition, pending string, j *journal) error {
 	if err := vfs.Remove(layout.StatePath(place.Dir, layout.SyncedFile)); err != nil {
 		return err
 	}
-	touched := map[string]bool{}
-	for _, s := range j.Steps {
-		if s.Shared && place.LogDir == "" { // the partition has been moved
-			continue
-		}
-		path := s.path(place)
-		if err := s.take(place, pending, path); err != nil {
+	if j.Creates {
+		if err := vfs.SyncDir(filepath.Dir(place.Dir)); err != nil {
 			return err
 		}
-		touched[filepath.Dir(path)], touched[pending] = true, touched[pending] || s.Op == opInstall
-		for _, dir := range []string{place.Dir, place.LogDir, pending} {
-			if s.Sync && touched[dir] && dir != "" {
-				if err := vfs.SyncDir(dir); err != nil {
-					return err
-				}
-				touched[dir] = false
-			}
-		}
+	}
+	if err := takeSteps(place, pending, j.Steps); err != nil {
+		return err
 	}
 	if j.Run != "" {
 		if err := closeRun(filepath.Join(cmp.Or(j.RunRoot, rootOf(place, "")), j.Run), j.Undoes); err != nil {
@@ -116,6 +109,11 @@ func finish(place layout.Partition, pending string, j *journal) error {
 	}
 	if pending == "" {
 		return nil
+	}
+	if j.Removes {
+		if gone, err := moveOut(place); gone || err != nil {
+			return err
+		}
 	}
 	// The journal goes for good before the files that it names.
 	if err := vfs.Remove(filepath.Join(pending, layout.JournalFile)); err != nil {
@@ -127,6 +125,32 @@ func finish(place layout.Partition, pending string, j *journal) error {
 	err := vfs.RemoveDir(pending)
 	_ = vfs.Remove(filepath.Dir(pending)) // goes only if it is empty
 	return err
+}
+
+func takeSteps(place layout.Partition, pending string, steps []step) error {
+	var touched []string
+	for _, s := range steps {
+		if s.Shared && place.LogDir == "" { // the partition has been moved
+			continue
+		}
+		path := s.path(place)
+		if err := s.take(place, pending, path); err != nil {
+			return err
+		}
+		if touched = append(touched, filepath.Dir(path)); s.Op == opInstall {
+			touched = append(touched, pending)
+		}
+		if s.Sync {
+			slices.Sort(touched)
+			for _, dir := range slices.Compact(touched) {
+				if err := vfs.SyncDir(dir); err != nil {
+					return err
+				}
+			}
+			touched = nil
+		}
+	}
+	return nil
 }
 
 func closeRun(dir string, undone bool) error {

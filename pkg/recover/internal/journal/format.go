@@ -18,6 +18,7 @@ import (
 	"hash/crc32"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,8 +27,9 @@ import (
 	"logtool/pkg/internal/vfs"
 )
 
-// Version is the version of the stored format. Every later release must read it.
-const Version = 1
+// Version is the newest version of the stored format. Every later release must
+// read them all, and each document is written in the oldest that can say it.
+const Version = 2
 
 // Names under the state directory, or under an undo directory's part for one partition.
 const (
@@ -49,12 +51,9 @@ type journal struct {
 	Run     string  `json:"run,omitempty"`      // the run's directory
 	RunRoot string  `json:"run_root,omitempty"` // where that is, if not in the state directory
 	Undoes  bool    `json:"undoes,omitempty"`   // Run is to be removed, not completed
-}
-
-// name is a file of the partition, or of its log directory.
-type name struct {
-	Name   string `json:"name"`
-	Shared bool   `json:"shared,omitempty"`
+	// Creates and Removes say that the partition's directory comes or goes with the run.
+	Creates bool `json:"creates,omitempty"`
+	Removes bool `json:"removes,omitempty"`
 }
 
 // What a step does.
@@ -69,6 +68,7 @@ type step struct {
 	name
 	Op     string             `json:"op"`
 	Staged string             `json:"staged,omitempty"`
+	From   string             `json:"from,omitempty"` // the log that Staged is a link to
 	Size   int64              `json:"size,omitempty"`
 	Line   *checkpoint.Offset `json:"line,omitempty"`
 	Sync   bool               `json:"sync,omitempty"` // must be durable before the next
@@ -83,13 +83,15 @@ type record struct {
 	Files    []saved   `json:"files"`    // in the order of the changes
 	Segments digests   `json:"segments"` // as the run left them
 	Damaged  bool      `json:"damaged,omitempty"`
+	Created  bool      `json:"created,omitempty"` // the run made the partition's directory
 }
 
-// saved is what one file was. With neither Kept nor Line, it did not exist.
+// saved is what one file was. With none of Kept, Moved and Line, it did not exist.
 type saved struct {
 	name
 	Attr   vfs.Attr           `json:"attr,omitzero"`
-	Kept   string             `json:"kept,omitempty"` // a file beside the record
+	Kept   string             `json:"kept,omitempty"`  // a file beside the record
+	Moved  string             `json:"moved,omitempty"` // the log that it has become
 	Digest digest             `json:"digest,omitzero"`
 	Pieces []savedPiece       `json:"pieces,omitempty"` // none if Kept is the whole file
 	Line   *checkpoint.Offset `json:"line,omitempty"`
@@ -106,12 +108,27 @@ type savedPiece struct {
 type document interface {
 	*journal | *record
 	check() error
+	version() int
+}
+
+func (j *journal) version() int {
+	if j.Creates || j.Removes || slices.ContainsFunc(j.Steps, func(s step) bool { return s.State || s.From != "" }) {
+		return 2
+	}
+	return 1
+}
+
+func (r *record) version() int {
+	if r.Created || slices.ContainsFunc(r.Files, func(f saved) bool { return f.State || f.Moved != "" }) {
+		return 2
+	}
+	return 1
 }
 
 // encode gives a line with the version and the CRC-32 of the JSON that follows.
 func encode[D document](doc D) ([]byte, error) {
 	body, err := json.Marshal(doc)
-	return append(fmt.Appendf(nil, "logtool-undo %d %08x\n", Version, crc32.ChecksumIEEE(body)), body...), err
+	return append(fmt.Appendf(nil, "logtool-undo %d %08x\n", doc.version(), crc32.ChecksumIEEE(body)), body...), err
 }
 
 func decode[D document](data []byte, doc D) error {
@@ -121,8 +138,8 @@ func decode[D document](data []byte, doc D) error {
 	if _, err := fmt.Sscanf(string(head), "logtool-undo %d %x", &version, &sum); err != nil {
 		return errors.New("it is not logtool's undo data")
 	}
-	if version != Version {
-		return fmt.Errorf("its format is version %d, and this logtool reads version %d", version, Version)
+	if version < 1 || version > Version {
+		return fmt.Errorf("its format is version %d, and this logtool reads up to version %d", version, Version)
 	}
 	if sum != crc32.ChecksumIEEE(body) {
 		return errors.New("its checksum does not match")
@@ -152,7 +169,7 @@ func plain(name string) bool {
 func (j *journal) check() error {
 	for _, s := range j.Steps {
 		sound := s.Op == opInstall && plain(s.Staged) || s.Op == opCut && s.Size >= 0 || s.Op == opRemove || s.Op == opLine && s.Line != nil
-		if !sound || !plain(s.Name) {
+		if !sound || !plain(s.Name) || s.From != "" && !plain(s.From) {
 			return fmt.Errorf("the step %q on %q is malformed", s.Op, s.Name)
 		}
 	}
@@ -164,7 +181,8 @@ func (j *journal) check() error {
 
 func (r *record) check() error {
 	for _, f := range r.Files {
-		sound := plain(f.Name) && (f.Kept == "" || plain(f.Kept))
+		_, known := r.Segments[f.Moved]
+		sound := plain(f.Name) && (f.Kept == "" || plain(f.Kept)) && (f.Moved == "" || known)
 		for _, p := range f.Pieces {
 			sound = sound && p.Position >= 0 && p.Length >= 0 && p.Position|p.Length < 1<<40
 		}

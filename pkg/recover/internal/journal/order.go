@@ -18,7 +18,9 @@ import (
 type phase int
 
 const (
-	markerFirst phase = iota
+	// A loss is on record before its witnesses go.
+	stateFirst phase = iota
+	markerFirst
 	// A log start above the log end makes a broker delete every segment.
 	lowerStart
 	// An empty offset index is right for any log. A missing one is not: it makes
@@ -33,10 +35,14 @@ const (
 	lines
 	// A broker does not start until an unreadable checkpoint is rewritten.
 	sharedFiles
+	// An undo brings the witnesses back before it takes the record away.
+	stateLast
 )
 
 func phaseOf(n name) phase {
 	switch kind := layout.KindOf(n.Name); {
+	case n.State:
+		return stateFirst
 	case n.Shared:
 		return sharedFiles
 	case kind == layout.BatchFile:
@@ -57,8 +63,10 @@ func linePhase(c change) phase {
 // order adds the steps that guard the others, and sorts them all.
 func (r *run) order(j *journal) error {
 	changed := map[string]bool{}
-	for _, s := range j.Steps {
-		changed[s.Name] = true
+	for i, s := range j.Steps {
+		if changed[s.Name] = true; s.State && r.undoes != "" {
+			j.Steps[i].phase = stateLast
+		}
 	}
 	for _, s := range j.Steps {
 		stem, isLog := strings.CutSuffix(s.Name, layout.Log)
@@ -77,7 +85,7 @@ func (r *run) order(j *journal) error {
 		}
 	}
 	if r.Marker != Never && r.place.LogDir != "" {
-		s := step{name: name{layout.Marker, true}, Op: opRemove, phase: markerFirst}
+		s := step{name: name{Name: layout.Marker, Shared: true}, Op: opRemove, phase: markerFirst}
 		if r.Marker == AfterLogs {
 			s.phase = markerAfter
 		}

@@ -18,11 +18,18 @@ func (r *run) room() error {
 	if r.Frugal && r.NoUndo {
 		return nil
 	}
-	home, err := vfs.Host.Stat(r.place.Dir)
+	if err := r.findRenames(); err != nil {
+		return err
+	}
+	dir := r.place.Dir
+	if r.creates {
+		dir = filepath.Dir(dir)
+	}
+	home, err := vfs.Host.Stat(dir)
 	if err != nil {
 		return err
 	}
-	undoDir, undo := r.place.Dir, home
+	undoDir, undo := dir, home
 	if r.UndoDir != "" && !r.NoUndo {
 		for undoDir = r.UndoDir; ; undoDir = filepath.Dir(undoDir) {
 			if undo, err = vfs.Host.Stat(undoDir); !source.Missing(err) || undoDir == filepath.Dir(undoDir) {
@@ -44,7 +51,7 @@ func (r *run) room() error {
 			source, _ := vfs.Host.Lstat(c.whole)
 			linked = source.Device == home.Device
 		}
-		if !c.Remove && !c.Content.PrefixOf(c.Path) && !linked {
+		if !c.Remove && !c.cuts() && !linked {
 			staged += c.Content.Size() + block
 		}
 		removed, linkable := old.Size, undo.Device == home.Device && (c.Remove || phaseOf(r.nameOf(c.Path)) != logs)
@@ -53,19 +60,19 @@ func (r *run) room() error {
 				removed -= p.Length
 			}
 		}
-		if !linkable {
+		if !linkable && c.movesTo == nil {
 			kept += removed + block
 		}
 	}
 	switch {
 	case r.NoUndo:
-		return fits(r.place.Dir, staged)
+		return fits(dir, staged)
 	case r.Frugal:
 		return fits(undoDir, kept)
 	case undo.Device == home.Device:
-		return fits(r.place.Dir, staged+kept)
+		return fits(dir, staged+kept)
 	}
-	if err := fits(r.place.Dir, staged); err != nil {
+	if err := fits(dir, staged); err != nil {
 		return err
 	}
 	return fits(undoDir, kept)

@@ -19,8 +19,10 @@ import (
 // change is a change of a plan, or of an undo.
 type change struct {
 	plan.Change
-	whole string    // a kept file that is the content
-	attr  *vfs.Attr // unless it is the replaced file's
+	whole   string // a kept file that is the content, or if renamed another log
+	renamed bool
+	movesTo *change   // the change that gives this log another name
+	attr    *vfs.Attr // unless it is the replaced file's
 }
 
 // When says at which point a run removes the clean-shutdown marker.
@@ -48,18 +50,23 @@ type Options struct {
 // run is one change to one partition, whose lock the caller holds.
 type run struct {
 	Options
-	place   layout.Partition
-	changes []change
-	damaged bool   // undoing it puts back damage that intact batches follow
-	pending string // the directory of staged files, once made
-	runDir  string // of kept bytes, once made
-	serial  int
-	undoes  string
-	attr    vfs.Attr
+	place            layout.Partition
+	home             layout.Partition // place, or its scaffold
+	creates, removes bool             // the partition's directory
+	changes          []change
+	damaged          bool   // undoing it puts back damage that intact batches follow
+	pending          string // the directory of staged files, once made
+	runDir           string // of kept bytes, once made
+	serial           int
+	undoes           string
+	attr             vfs.Attr
 }
 
 func newRun(p plan.Plan, options Options) *run {
-	r := &run{Options: options, place: p.Place, damaged: p.MendsInside}
+	r := &run{Options: options, place: p.Place, home: p.Place, creates: p.Creates, damaged: p.MendsInside}
+	if r.creates {
+		r.home.Dir = scaffoldOf(r.place)
+	}
 	for _, c := range p.Changes {
 		r.changes = append(r.changes, change{Change: c})
 	}
@@ -97,6 +104,9 @@ func (r *run) abandon() (err error) {
 			_ = vfs.Remove(filepath.Dir(dir)) // goes only if it is empty
 		}
 	}
+	if r.creates {
+		err = errors.Join(err, removeScaffold(r.home.Dir))
+	}
 	return err
 }
 
@@ -112,6 +122,9 @@ func (r *run) apply(ctx context.Context) error {
 		if err = store(filepath.Join(r.pending, layout.JournalFile), j, r.attr); err != nil && vfs.Remove(filepath.Join(r.pending, layout.JournalFile)) != nil {
 			return errors.Join(err, ErrInterrupted)
 		}
+	}
+	if err == nil && r.creates {
+		err = r.moveIn(j)
 	}
 	if err != nil {
 		return errors.Join(err, r.abandon())
@@ -138,11 +151,13 @@ func (r *run) prepare(ctx context.Context) (*journal, error) {
 	if err := r.syncActive(); err != nil {
 		return nil, err
 	}
-	j := &journal{Command: r.Command}
+	j := &journal{Command: r.Command, Creates: r.creates, Removes: r.removes}
 	odd := digests{}
 	for _, c := range r.changes {
 		if filepath.Base(c.Path) == r.place.File && layout.KindOf(r.place.File) == layout.BatchFile {
 			odd[r.place.File] = digest{}
+		} else if c.renamed || c.movesTo != nil {
+			odd[filepath.Base(c.Path)] = digest{}
 		}
 	}
 	var err error
@@ -150,9 +165,9 @@ func (r *run) prepare(ctx context.Context) (*journal, error) {
 		return nil, err
 	}
 	j.After = maps.Clone(j.Before)
-	rec := &record{Command: r.Command, Time: time.Now().UTC().Truncate(time.Second), Segments: j.After, Damaged: r.damaged}
-	for _, c := range r.changes {
-		if err := errors.Join(ctx.Err(), r.prepareChange(ctx, c, j, rec)); err != nil {
+	rec := &record{Command: r.Command, Time: time.Now().UTC().Truncate(time.Second), Segments: j.After, Damaged: r.damaged, Created: r.creates}
+	for _, c := range r.inOrder() {
+		if err := errors.Join(ctx.Err(), r.prepareChange(ctx, *c, j, rec)); err != nil {
 			return nil, err
 		}
 	}
@@ -181,7 +196,7 @@ func (r *run) prepare(ctx context.Context) (*journal, error) {
 // syncActive syncs the last log, which a writer that was killed leaves unsynced.
 // The journal's digests and any new index count on its bytes.
 func (r *run) syncActive() error {
-	listing, err := layout.List(vfs.Host, r.place.Dir)
+	listing, err := list(r.place.Dir)
 	if err != nil || len(listing.Segments) == 0 || r.pending == "" {
 		return err
 	}
@@ -200,19 +215,24 @@ func (r *run) makeDirs() error {
 	if r.Frugal && r.NoUndo {
 		return nil
 	}
-	listing, err := layout.List(vfs.Host, r.place.Dir)
+	listing, err := list(r.place.Dir)
+	if err == nil && r.creates {
+		err = r.makeScaffold()
+	} else if err == nil {
+		r.attr, err = listing.Neighbours()
+	}
 	if err != nil {
 		return err
 	}
-	if r.attr, err = listing.Neighbours(); err != nil {
-		return err
+	root := rootOf(r.home, "")
+	if r.UndoDir != "" {
+		root = rootOf(r.place, r.UndoDir)
 	}
-	root := rootOf(r.place, r.UndoDir)
 	if r.Frugal {
 		r.pending = filepath.Join(root, layout.PendingDir)
 		err = vfs.MkdirAll(r.pending)
 	} else {
-		r.pending, err = layout.MakeStateDir(r.place.Dir, layout.PendingDir)
+		r.pending, err = layout.MakeStateDir(r.home.Dir, layout.PendingDir)
 	}
 	if err != nil || r.NoUndo {
 		return err
@@ -227,15 +247,4 @@ func (r *run) makeDirs() error {
 	}
 	r.runDir = filepath.Join(root, fmt.Sprintf("undo-%06d", number))
 	return vfs.MkdirAll(r.runDir)
-}
-
-func (r *run) nameOf(path string) name {
-	return name{Name: filepath.Base(path), Shared: filepath.Dir(path) != r.place.Dir}
-}
-
-func (n name) path(place layout.Partition) string {
-	if n.Shared {
-		return filepath.Join(place.LogDir, n.Name)
-	}
-	return filepath.Join(place.Dir, n.Name)
 }

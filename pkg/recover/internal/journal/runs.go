@@ -23,6 +23,7 @@ func rootOf(place layout.Partition, undoDir string) string {
 		return layout.StatePath(place.Dir, "")
 	}
 	dir := vfs.Host.Real(place.Dir)
+	dir = filepath.Join(vfs.Host.Real(filepath.Dir(dir)), filepath.Base(dir)) // it may not exist yet
 	return filepath.Join(undoDir, fmt.Sprintf("%s.%08x", filepath.Base(dir), crc32.ChecksumIEEE([]byte(dir))))
 }
 

@@ -42,7 +42,9 @@ func (r *run) prepareChange(ctx context.Context, c change, j *journal, rec *reco
 		c.Content = plan.Bytes(data)
 	}
 	was := saved{name: n}
-	if exists && r.runDir != "" {
+	if c.movesTo != nil { // a kept link to a live log would be spoilt by a later cut
+		was.Moved = filepath.Base(c.movesTo.Path)
+	} else if exists && r.runDir != "" {
 		if was, err = r.keep(ctx, c, old); err != nil {
 			return err
 		}
@@ -51,17 +53,20 @@ func (r *run) prepareChange(ctx context.Context, c change, j *journal, rec *reco
 
 	s := step{name: n, Op: opRemove, phase: phaseOf(n)}
 	_, isLog := j.Before[n.Name]
-	if _, suffix, _ := layout.Parse(n.Name); suffix == layout.Log {
+	if _, suffix, _ := layout.Parse(n.Name); suffix == layout.Log || c.renamed {
 		isLog = true
 	}
 	switch {
 	case c.Remove:
 		delete(j.After, n.Name)
-	case isLog && exists && c.whole == "" && c.Content.PrefixOf(c.Path):
+	case isLog && exists && c.cuts():
 		s.Op, s.Size = opCut, c.Content.Size()
 	default:
 		s.Op = opInstall
 		s.Staged, err = r.stage(ctx, c)
+	}
+	if c.renamed && err == nil {
+		s.From, err = filepath.Base(c.whole), vfs.SyncFile(c.whole)
 	}
 	if isLog && !c.Remove && err == nil {
 		j.After[n.Name], err = digestOf(c.Content, false)
@@ -69,6 +74,9 @@ func (r *run) prepareChange(ctx context.Context, c change, j *journal, rec *reco
 	j.Steps = append(j.Steps, s)
 	return err
 }
+
+// cuts reports whether the file only loses its end, and no other name needs that.
+func (c change) cuts() bool { return c.whole == "" && c.movesTo == nil && c.Content.PrefixOf(c.Path) }
 
 func (r *run) nextName() string {
 	r.serial++

@@ -38,16 +38,16 @@ func PlanUndo(place layout.Partition, undoDir string) (*Undoing, error) {
 		return nil, err
 	}
 	u := &Undoing{Kept: rec.summary(dir, place), Damaged: rec.Damaged}
-	u.run = &run{Options: Options{Command: "undo", UndoDir: undoDir, NoUndo: true}, place: place, undoes: dir}
+	u.run = &run{Options: Options{Command: "undo", UndoDir: undoDir, NoUndo: true}, place: place, home: place, undoes: dir, removes: rec.Created}
 	for _, f := range slices.Backward(rec.Files) {
 		if f.Shared && place.LogDir == "" {
 			continue
 		}
-		c, err := f.inverse(place, dir)
+		c, err := f.inverse(place, dir, rec.Segments)
 		if err != nil {
 			return nil, err
 		}
-		if _, wasLog := rec.Segments[f.Name]; wasLog && (c.Remove || f.Kept != "") {
+		if _, wasLog := rec.Segments[f.Name]; wasLog && f.Line == nil {
 			u.run.Marker, u.run.place.File = First, f.Name
 		}
 		u.run.changes, u.Shared = append(u.run.changes, c), u.Shared || f.Shared && f.Line == nil
@@ -80,10 +80,14 @@ func (r *record) checkUnchanged(place layout.Partition, dir string) error {
 	return nil
 }
 
-func (f saved) inverse(place layout.Partition, dir string) (change, error) {
+func (f saved) inverse(place layout.Partition, dir string, logs digests) (change, error) {
 	c := change{Change: plan.Change{Path: f.path(place), Line: f.Line}, attr: &f.Attr}
 	if f.Line != nil {
 		c.Was = f.Became
+		return c, nil
+	}
+	if f.Moved != "" {
+		c.Content = plan.Range(vfs.Host, filepath.Join(place.Dir, f.Moved), 0, logs[f.Moved].Size)
 		return c, nil
 	}
 	if c.Remove = f.Kept == ""; c.Remove {

@@ -95,7 +95,7 @@ func TestResumeLeavesALogThatHasChanged(t *testing.T) {
 
 func TestUnreadableDataIsRefused(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
-		{"logtool-undo 1 ", "logtool-undo 2 ", "its format is version 2"},
+		{"logtool-undo 1 ", "logtool-undo 3 ", "its format is version 3"},
 		{`"recover"`, `"recovex"`, "its checksum does not match"},
 		{"logtool-undo", "something", "not logtool's undo data"},
 	} {

@@ -16,6 +16,8 @@ type Plan struct {
 	Changes []Change
 	Actions []Action
 	Lost    []Loss
+	// Creates means that the partition's directory does not exist yet.
+	Creates bool
 	// AltersLog means that the clean-shutdown marker is untrue afterwards.
 	AltersLog bool
 	// MendsInside means that it mends damage which intact batches follow, and
