@@ -20,14 +20,17 @@ func (w *writer) outcome(err error) (*Outcome, error) {
 	o.Actions, o.Lost, o.Undo = append([]Action{}, o.Actions...), []Loss{}, []string{}
 	o.Refusals, o.Warnings = append([]string{}, o.Refusals...), append([]string{}, o.Warnings...)
 	for _, t := range w.tasks {
-		if o.Changed = o.Changed || t.changed; t.resumed != nil {
-			o.Actions = append(o.Actions, resumedAction(t.Dir, t.resumed))
+		o.Changed = o.Changed || t.changed
+		if r := t.resumed; r != nil && !w.DryRun {
+			o.Actions, o.Lost = appendActions(append(o.Actions, resumedAction(t.Dir, r)), r.Actions), appendLost(o.Lost, r.Lost)
+		} else if r != nil { // the plan has the logs that the interrupted run did not reach
+			o.Lost = appendLost(o.Lost, slices.DeleteFunc(r.Lost, func(l plan.Loss) bool {
+				return slices.ContainsFunc(t.Plan.Lost, func(planned plan.Loss) bool { return planned.Path == l.Path })
+			}))
 		}
 		if t.err == nil {
-			o.Actions, o.Refusals, o.Warnings = appendActions(o.Actions, t.Plan.Actions), append(o.Refusals, t.Refusals...), append(o.Warnings, t.Warnings...)
-			for _, l := range t.Plan.Lost {
-				o.Lost = append(o.Lost, Loss(l))
-			}
+			o.Actions, o.Lost = appendActions(o.Actions, t.Plan.Actions), appendLost(o.Lost, t.Plan.Lost)
+			o.Refusals, o.Warnings = append(o.Refusals, t.Refusals...), append(o.Warnings, t.Warnings...)
 		}
 	}
 	o.Findings = w.findings()
@@ -45,6 +48,13 @@ func appendActions(to []Action, actions []plan.Action) []Action {
 	return to
 }
 
+func appendLost(to []Loss, lost []plan.Loss) []Loss {
+	for _, l := range lost {
+		to = append(to, Loss(l))
+	}
+	return to
+}
+
 func resumedAction(dir string, r *journal.Resumed) Action {
 	if r.Stranger != "" {
 		return Action{"abandon", dir, fmt.Sprintf("drop the rest of an interrupted %s, since %s has changed since; what it removed is still kept", r.Command, r.Stranger)}
@@ -52,19 +62,44 @@ func resumedAction(dir string, r *journal.Resumed) Action {
 	return Action{"finish", dir, "finish an interrupted " + r.Command}
 }
 
+// undoCommands takes back a log directory's runs. A partition has two if an
+// interrupted one was finished first.
+func (w *writer) undoCommands(d *logDir) []string {
+	command := func(path, undoDir string) string {
+		if undoDir == "" {
+			return say.Command("undo", path)
+		}
+		return say.Command("undo", path, "--undo-dir", say.QuotePath(undoDir))
+	}
+	given, _ := filepath.Abs(w.UndoDir)
+	var last, earlier, whole []string
+	for _, t := range w.tasks {
+		var undoDirs []string
+		if t.undoable {
+			undoDirs = append(undoDirs, w.UndoDir)
+		}
+		if r := t.resumed; r != nil && r.Undoable && !w.DryRun {
+			if undoDirs = append(undoDirs, r.UndoDir); w.UndoDir != "" && r.UndoDir == given {
+				undoDirs[len(undoDirs)-1] = w.UndoDir
+			}
+		}
+		if t.home != d || len(undoDirs) == 0 {
+			continue
+		}
+		last, whole = append(last, command(t.Dir, undoDirs[0])), append(whole, command(d.Path, undoDirs[0]))
+		if len(undoDirs) > 1 {
+			earlier = append(earlier, command(t.Dir, undoDirs[1]))
+		}
+	}
+	if whole = slices.Compact(whole); d.Whole && d.Path != "" && len(last) > 1 && len(whole) == 1 {
+		last = whole
+	}
+	return slices.Concat(last, earlier)
+}
+
 // aftermath adds how to undo, and what a broker's next start will read.
 func (w *writer) aftermath(d *logDir, o *Outcome) error {
-	var flags []string
-	if w.UndoDir != "" {
-		flags = []string{"--undo-dir", say.QuotePath(w.UndoDir)}
-	}
-	changed := those(w.tasks, func(t *task) bool { return t.home == d && t.undoable })
-	if d.Whole && d.Path != "" && len(changed) > 1 {
-		o.Undo, changed = append(o.Undo, say.Command("undo", d.Path, flags...)), nil
-	}
-	for _, p := range changed {
-		o.Undo = append(o.Undo, say.Command("undo", p.Dir, flags...))
-	}
+	o.Undo = append(o.Undo, w.undoCommands(d)...)
 	if d.Path == "" || len(o.Actions) == 0 {
 		return nil
 	}
@@ -74,7 +109,7 @@ func (w *writer) aftermath(d *logDir, o *Outcome) error {
 	if d.Files.Marker && !slices.ContainsFunc(d.tasks, func(p *task) bool { return p.marker != journal.Never && p.err == nil }) {
 		return nil
 	}
-	if d.Files.Marker {
+	if d.Files.Marker || !w.DryRun && slices.ContainsFunc(d.tasks, func(t *task) bool { return t.resumed != nil && t.resumed.Marker }) {
 		o.Actions = append(o.Actions, Action{"remove", filepath.Join(d.Path, layout.Marker), "remove the clean-shutdown marker, which is no longer true; undo does not put it back"})
 	}
 	all, err := d.All()

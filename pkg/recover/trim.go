@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"slices"
 
+	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/mend"
+	"logtool/pkg/recover/internal/plan"
 )
 
 // Trimming says which oldest segments Trim removes. Exactly one bound is set.
@@ -51,6 +53,30 @@ func Trim(ctx context.Context, path string, t Trimming) (*Outcome, error) {
 				}
 			}
 		}
-		return mend.Trim(d, mend.Trimming{Before: t.Before, BeforeTime: t.BeforeTime, Keep: t.Keep, Force: t.Force})
+		r, err := mend.Trim(d, mend.Trimming{Before: t.Before, BeforeTime: t.BeforeTime, Keep: t.Keep, Force: t.Force})
+		if len(r.Plan.Changes) > 0 {
+			r.Plan.Lost = append(trimmedBefore(d.Listing), r.Plan.Lost...)
+		}
+		return r, err
 	})
+}
+
+// trimmedBefore lists the segments that a trim without a journal removed before
+// it was killed. Their indexes tell the offsets, and nothing tells the bytes.
+func trimmedBefore(l *layout.Listing) (lost []plan.Loss) {
+	var bases []int64
+	for _, e := range l.Entries {
+		if base, suffix, _ := layout.Parse(e.Name); slices.Contains(layout.Indexes, suffix) && len(l.Segments) > 0 && base < l.Segments[0] {
+			bases = append(bases, base)
+		}
+	}
+	bases = slices.Compact(bases)
+	for i, base := range bases {
+		next := l.Segments[0]
+		if i+1 < len(bases) {
+			next = bases[i+1]
+		}
+		lost = append(lost, plan.Loss{Path: layout.Path(l.Dir, base, layout.Log), FirstOffset: new(base), LastOffset: new(next - 1)})
+	}
+	return lost
 }

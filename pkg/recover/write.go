@@ -89,7 +89,9 @@ func (w *writer) resume() error {
 	}
 	finished := false
 	for _, t := range w.tasks {
-		if !w.DryRun {
+		if w.DryRun {
+			t.resumed, t.err = journal.Peek(t.Partition)
+		} else {
 			t.resumed, t.err = journal.Resume(t.Partition, w.UndoDir)
 			t.changed = t.resumed != nil
 			finished = finished || t.changed

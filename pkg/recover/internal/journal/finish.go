@@ -14,15 +14,6 @@ import (
 	"logtool/pkg/internal/vfs"
 )
 
-// Resumed is an interrupted run that Resume found.
-type Resumed struct {
-	Command string
-	Undoes  bool
-	// Stranger names a log that somebody has changed since. The remaining steps
-	// would then be wrong, and were dropped; what the run removed is still kept.
-	Stranger string
-}
-
 // Resume finishes a run that was interrupted after its commit, and clears away
 // one that was interrupted before. The caller holds the lock.
 func Resume(place layout.Partition, undoDir string) (resumed *Resumed, err error) {
@@ -66,17 +57,13 @@ func resumeIn(place layout.Partition, pending string) (*Resumed, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	j := new(journal)
-	if err := load(filepath.Join(pending, layout.JournalFile), j); source.Missing(err) {
-		return nil, vfs.RemoveDir(pending)
-	} else if err != nil {
-		return nil, err
-	}
-	now, err := digestLogs(place.Dir, j.Before, j.After)
+	j, now, err := loadJournal(place, pending)
 	if err != nil {
 		return nil, err
+	} else if j == nil {
+		return nil, vfs.RemoveDir(pending)
 	}
-	resumed := &Resumed{Command: j.Command, Undoes: j.Undoes, Stranger: now.stranger(j.Before, j.After)}
+	resumed := j.resumed(place, now)
 	if resumed.Stranger != "" {
 		if err := j.keepNameless(place, pending, now); err != nil {
 			return nil, err

@@ -54,6 +54,8 @@ type journal struct {
 	// Creates and Removes say that the partition's directory comes or goes with the run.
 	Creates bool `json:"creates,omitempty"`
 	Removes bool `json:"removes,omitempty"`
+	// Report may be absent, and a reader may pass over it, in any version.
+	Report *report `json:"report,omitempty"`
 }
 
 // What a step does.

@@ -89,7 +89,12 @@ func (r *run) order(j *journal) error {
 		if r.Marker == AfterLogs {
 			s.phase = markerAfter
 		}
-		j.Steps = append(j.Steps, s)
+		if j.Steps = append(j.Steps, s); j.Report != nil {
+			var err error
+			if j.Report.Marker, err = source.Exists(vfs.Host, s.path(r.place)); err != nil {
+				return err
+			}
+		}
 	}
 	slices.SortStableFunc(j.Steps, func(a, b step) int { return cmp.Compare(a.phase, b.phase) })
 	for i := range j.Steps {

@@ -15,9 +15,6 @@ const block = 4096
 
 // room fails if the changes would not fit on the disks.
 func (r *run) room() error {
-	if r.Frugal && r.NoUndo {
-		return nil
-	}
 	if err := r.findRenames(); err != nil {
 		return err
 	}

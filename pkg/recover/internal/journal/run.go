@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"logtool/pkg/internal/layout"
@@ -53,17 +54,19 @@ type run struct {
 	place            layout.Partition
 	home             layout.Partition // place, or its scaffold
 	creates, removes bool             // the partition's directory
+	report           *report
 	changes          []change
 	damaged          bool   // undoing it puts back damage that intact batches follow
 	pending          string // the directory of staged files, once made
 	runDir           string // of kept bytes, once made
+	bare             bool   // it has no room for a journal
 	serial           int
 	undoes           string
 	attr             vfs.Attr
 }
 
 func newRun(p plan.Plan, options Options) *run {
-	r := &run{Options: options, place: p.Place, home: p.Place, creates: p.Creates, damaged: p.MendsInside}
+	r := &run{Options: options, place: p.Place, home: p.Place, creates: p.Creates, damaged: p.MendsInside, report: reportOf(p)}
 	if r.creates {
 		r.home.Dir = scaffoldOf(r.place)
 	}
@@ -94,7 +97,12 @@ func ApplyAlone(ctx context.Context, p plan.Plan) error {
 }
 
 // Room fails if a plan would not fit on the disks.
-func Room(p plan.Plan, options Options) error { return newRun(p, options).room() }
+func Room(p plan.Plan, options Options) error {
+	if options.Frugal && options.NoUndo {
+		return nil
+	}
+	return newRun(p, options).room()
+}
 
 // abandon removes what a run that will not be applied has staged.
 func (r *run) abandon() (err error) {
@@ -142,7 +150,9 @@ func (r *run) apply(ctx context.Context) error {
 }
 
 func (r *run) prepare(ctx context.Context) (*journal, error) {
-	if err := r.room(); err != nil {
+	if err := r.room(); errors.Is(err, syscall.ENOSPC) && r.Frugal && r.NoUndo {
+		r.bare = true
+	} else if err != nil {
 		return nil, err
 	}
 	if err := r.makeDirs(); err != nil {
@@ -151,7 +161,7 @@ func (r *run) prepare(ctx context.Context) (*journal, error) {
 	if err := r.syncActive(); err != nil {
 		return nil, err
 	}
-	j := &journal{Command: r.Command, Creates: r.creates, Removes: r.removes}
+	j := &journal{Command: r.Command, Creates: r.creates, Removes: r.removes, Report: r.report}
 	odd := digests{}
 	for _, c := range r.changes {
 		if filepath.Base(c.Path) == r.place.File && layout.KindOf(r.place.File) == layout.BatchFile {
@@ -212,7 +222,7 @@ func store[D document](path string, doc D, attr vfs.Attr) error {
 }
 
 func (r *run) makeDirs() error {
-	if r.Frugal && r.NoUndo {
+	if r.bare {
 		return nil
 	}
 	listing, err := list(r.place.Dir)
@@ -228,7 +238,7 @@ func (r *run) makeDirs() error {
 	if r.UndoDir != "" {
 		root = rootOf(r.place, r.UndoDir)
 	}
-	if r.Frugal {
+	if r.Frugal && !r.NoUndo {
 		r.pending = filepath.Join(root, layout.PendingDir)
 		err = vfs.MkdirAll(r.pending)
 	} else {

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +15,7 @@ import (
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/internal/vfs/memfs"
+	"logtool/pkg/recover/internal/plan"
 )
 
 var (
@@ -75,8 +78,14 @@ func TestVersion1Undoes(t *testing.T) {
 func TestVersion1Resumes(t *testing.T) {
 	v1 := version1(t)
 	disk := mount(t, v1.Interrupted)
-	if resumed, err := Resume(place, ""); err != nil || resumed == nil || *resumed != (Resumed{Command: "recover"}) {
-		t.Fatalf("Resume = %+v, %v", resumed, err)
+	want := &Resumed{Command: "recover", Undoable: true}
+	for _, path := range slices.Sorted(maps.Keys(v1.Before)) {
+		if bytes := len(v1.Before[path]) - len(v1.After[path]); bytes > 0 && strings.HasSuffix(path, layout.Log) {
+			want.Lost = append(want.Lost, plan.Loss{Path: abs(path), Bytes: int64(bytes)})
+		}
+	}
+	if resumed, err := Resume(place, ""); err != nil || want.Lost == nil || !reflect.DeepEqual(resumed, want) {
+		t.Fatalf("Resume = %+v, %v; want %+v", resumed, err, want)
 	}
 	holds(t, disk, v1.After)
 }

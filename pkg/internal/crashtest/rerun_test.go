@@ -1,0 +1,85 @@
+package crashtest
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"logtool/pkg/internal/fixture"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/vfs/memfs"
+	"logtool/pkg/recover"
+)
+
+func outcomeOf(t *testing.T, r result) (o recover.Outcome) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(r.stdout), &o); err != nil {
+		t.Fatal(r)
+	}
+	return o
+}
+
+// kills lists the disks that killing a command could leave.
+func kills(t *testing.T, c *command) []moment {
+	moments, err := newExplorer(c).record(c.disk.Clone(), 0, true)
+	fixture.Must(t, err)
+	return moments
+}
+
+func journals(disk *memfs.FS) (n int) {
+	for path := range disk.Tree() {
+		if strings.HasSuffix(path, "/pending/"+layout.JournalFile) {
+			n++
+		}
+	}
+	return n
+}
+
+func TestRerunTellsWhatTheKilledRunDid(t *testing.T) {
+	for _, s := range scenarios {
+		if strings.Contains(s.line, recoverAll+" ") || strings.Contains(s.name, "full disk") || s.name == "checkpoints" {
+			continue // these have several runs, or none with a journal
+		}
+		t.Run(s.name, func(t *testing.T) {
+			c := s.commands(t)[0]
+			want := outcomeOf(t, c.result)
+			interrupted := slices.DeleteFunc(kills(t, c), func(m moment) bool { return journals(m.disk) == 0 })
+			if len(interrupted) == 0 {
+				t.Fatal("it keeps no journal")
+			}
+			for _, m := range []moment{interrupted[0], interrupted[len(interrupted)/2], interrupted[len(interrupted)-1]} {
+				if dry := outcomeOf(t, logtool(m.disk, c.line+" --dry-run"+asJSON, "")); len(dry.Lost) < len(want.Lost) && !strings.HasPrefix(c.line, "trim") {
+					t.Errorf("kill %s: a dry run loses %v", m.name, dry.Lost)
+				}
+				got := outcomeOf(t, logtool(m.disk, c.line+asJSON, ""))
+				if !slices.Equal(got.Actions[1:], want.Actions) || !reflect.DeepEqual(got.Lost, want.Lost) || !slices.Equal(got.Undo, want.Undo) {
+					t.Fatalf("kill %s: the rerun tells\n%+v, want\n%+v", m.name, got, want)
+				}
+			}
+		})
+	}
+}
+
+func TestRerunNamesEveryUndo(t *testing.T) {
+	c := newCommand(t, build(t, tear), recoverOrders+elsewhere, "", false)
+	moments := kills(t, c)
+	disk := moments[slices.IndexFunc(moments, func(m moment) bool { return journals(m.disk) > 0 })].disk
+	o := outcomeOf(t, logtool(disk, "truncate "+orders+" --to 50"+asJSON, ""))
+	if want := []string{"logtool undo " + abs(orders), "logtool undo " + abs(orders) + " --undo-dir " + abs("spare/undo")}; !slices.Equal(o.Undo, want) {
+		t.Errorf("got %q, want %q", o.Undo, want)
+	}
+}
+
+func TestRerunOfTrimWithoutAJournal(t *testing.T) {
+	c := newCommand(t, build(t, full), "trim "+orders+" --before 200 --no-undo", "", true)
+	for _, m := range kills(t, c) {
+		if _, indexed := m.disk.Tree()[file(orders, 0, layout.TxnIndex)]; indexed {
+			lost := outcomeOf(t, logtool(m.disk, c.line+asJSON, "")).Lost
+			if len(lost) != 2 || *lost[0].FirstOffset != 0 || *lost[0].LastOffset != 99 || *lost[1].LastOffset != 199 {
+				t.Errorf("kill %s: the rerun loses %v", m.name, lost)
+			}
+		}
+	}
+}
