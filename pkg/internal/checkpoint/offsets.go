@@ -55,15 +55,29 @@ func FormatOffsets(lines []Offset) []byte {
 	return data
 }
 
-// SetOffset changes the number on a partition's line, if it has one, and keeps
-// every other byte.
-func SetOffset(data []byte, to Offset) []byte {
+// SetOffset changes the numbers on some partitions' lines, if they have any, and
+// keeps every other byte.
+func SetOffset(data []byte, to ...Offset) []byte { return setOffsets(data, to, false) }
+
+// SetOffsetPadded also fills up a shorter number with leading zeros, which a
+// broker reads, so that no other byte moves.
+func SetOffsetPadded(data []byte, to ...Offset) []byte { return setOffsets(data, to, true) }
+
+func setOffsets(data []byte, to []Offset, padded bool) []byte {
+	offsets := make(map[Partition]int64, len(to))
+	for _, line := range to {
+		offsets[line.Partition] = line.Offset
+	}
 	var out []byte
 	for raw := range bytes.Lines(data) {
 		fields := strings.Fields(string(raw))
-		if line, ok := parseOffset(fields); ok && line.Partition == to.Partition {
-			at := bytes.LastIndex(raw, []byte(fields[2]))
-			out = strconv.AppendInt(append(out, raw[:at]...), to.Offset, 10)
+		line, sound := parseOffset(fields)
+		if offset, set := offsets[line.Partition]; sound && set {
+			at, width := bytes.LastIndex(raw, []byte(fields[2])), 0
+			if padded {
+				width = len(fields[2])
+			}
+			out = fmt.Appendf(append(out, raw[:at]...), "%0*d", width, offset)
 			raw = raw[at+len(fields[2]):]
 		}
 		out = append(out, raw...)
