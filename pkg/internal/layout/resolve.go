@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"sort"
-	"strconv"
 	"strings"
 
 	"logtool/pkg/internal/checkpoint"
@@ -31,23 +29,8 @@ type Target struct {
 	Whole      bool           // Path holds partitions
 	Entries    []source.Entry // if so
 	Partitions []Partition    // by topic and number
-	Aside      []string       // directories that a broker has set aside
+	Aside      []Aside        // by name
 	Foreign    []string       // directories in it that are no partition's
-}
-
-var (
-	partitionName = regexp.MustCompile(`^([a-zA-Z0-9._-]+)-([0-9]{1,10})$`)
-	// A broker is about to delete these, or has not finished or adopted them.
-	setAsideName = regexp.MustCompile(`-(delete|future|stray)$`)
-)
-
-func parsePartition(name string) (checkpoint.Partition, bool) {
-	if match := partitionName.FindStringSubmatch(name); match != nil {
-		if number, err := strconv.ParseInt(match[2], 10, 32); err == nil {
-			return checkpoint.Partition{Topic: match[1], Number: int32(number)}, true
-		}
-	}
-	return checkpoint.Partition{}, false
 }
 
 // IsLogDir reports whether dir holds one of the files that mark a log directory.
@@ -153,15 +136,14 @@ func (t *Target) addPartitions(tree source.Tree, entries []source.Entry) {
 				e.Type = info.Mode
 			}
 		}
-		id, named := parsePartition(e.Name)
-		switch {
-		case !e.Type.IsDir():
-		case named:
-			t.Partitions = append(t.Partitions, Partition{Partition: id, Source: tree, Dir: dir, LogDir: t.LogDir})
-		case setAsideName.MatchString(e.Name):
-			t.Aside = append(t.Aside, dir)
-		case e.Name != "remote-log-index-cache":
+		switch id, kind, named := parseDirectory(e.Name); {
+		case !e.Type.IsDir() || e.Name == "remote-log-index-cache":
+		case !named:
 			t.Foreign = append(t.Foreign, dir)
+		case kind != "":
+			t.Aside = append(t.Aside, Aside{id, dir, kind})
+		default:
+			t.Partitions = append(t.Partitions, Partition{Partition: id, Source: tree, Dir: dir, LogDir: t.LogDir})
 		}
 	}
 	slices.SortStableFunc(t.Partitions, func(a, b Partition) int {
