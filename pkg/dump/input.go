@@ -65,13 +65,18 @@ func (in input) print(ctx context.Context, q stream.Query, out *printer.Output) 
 		}
 		return out.PrintEntries(entries)
 	}
-	log, err := logview.Open(in.place, in.logDir)
+	log, err := logview.OpenPlaced(ctx, in.place, in.logDir)
 	if err != nil {
 		return err
 	}
 	log.MaxBytes = q.MaxBatchBytes
 	for _, warning := range log.Warnings {
 		out.Note(warning)
+	}
+	if hole, err := log.HoleBefore(); err != nil {
+		return err
+	} else if hole != nil && q.Tail == nil && q.FromTime == nil && (q.From == nil || *q.From < log.Start) {
+		out.Note(hole)
 	}
 	s, err := stream.OfLog(ctx, q, log, out.Note)
 	if err != nil {

@@ -67,7 +67,7 @@ func Compare(ctx context.Context, a, b *View, compacted bool) (*Comparison, erro
 	c := &comparer{views: [2]*View{a, b}, compacted: compacted}
 	c.sides = [2]*Side{&c.A, &c.B}
 	for i, v := range c.views {
-		log, err := v.open()
+		log, err := v.open(ctx)
 		if err == nil {
 			c.replicas[i], err = align.Open(ctx, log)
 		}

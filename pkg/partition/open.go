@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/partition/logview"
@@ -75,6 +76,10 @@ func (p *Partition) open() error {
 	if err := log.Listing.RefuseSwap(); err != nil {
 		return err
 	}
+	lost, err := p.checkLog(log, logDir)
+	if err != nil {
+		return err
+	}
 	if err := p.readEpochs(); err != nil {
 		return err
 	}
@@ -98,6 +103,11 @@ func (p *Partition) open() error {
 	p.segments.Store(&segments{start: log.Start, bases: bases, active: active})
 	if log.Start > end {
 		return fmt.Errorf("%s: the checkpointed log start, %d, lies above the log end, %d; run logtool recover first", dir, log.Start, end)
+	}
+	if lost != nil {
+		if err := p.note(checkpoint.Tail, lost.Range); err != nil {
+			return err
+		}
 	}
 	if err := p.dropSnapshots(log.Listing, func(at int64) bool { return at > end }); err != nil {
 		return err

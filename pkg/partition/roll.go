@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/segment"
 	"logtool/pkg/segment/batch"
 )
@@ -76,6 +77,11 @@ func (p *Partition) roll(next *batch.Header) error {
 	}
 	if err := p.sync(); err != nil {
 		return err
+	}
+	if end := p.HighWaterMark(); base > end && old.active.SizeBytes() > 0 {
+		if err := p.note(checkpoint.Gap, checkpoint.Range{First: end, Last: base - 1}); err != nil {
+			return err
+		}
 	}
 	active, err := old.active.Roll(base)
 	if err != nil {

@@ -45,7 +45,7 @@ const maxDamage = 100
 // Summary reads the ends of the partition's files. With deep it also reads every
 // batch, and fills in Contents.
 func (v *View) Summary(ctx context.Context, deep bool) (s *Summary, err error) {
-	log, err := v.open()
+	log, err := v.open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -86,6 +86,9 @@ func (s *Summary) addSegment(ctx context.Context, log *logview.Log, i int, deep 
 		if seg.EndOffset, seg.MaxTimestamp = ends.End, ends.MaxTimestamp; ends.Damage != nil && !deep {
 			s.Damage = append(s.Damage, ends.Damage)
 		}
+		if ends.Hole != nil && !deep {
+			s.Damage = append(s.Damage, ends.Hole)
+		}
 		if ends.Batches > 0 {
 			s.LastEpoch = max(s.LastEpoch, ends.Last.LeaderEpoch)
 		}
@@ -109,10 +112,14 @@ func (s *Summary) addSegment(ctx context.Context, log *logview.Log, i int, deep 
 
 // addSidecars takes what it can; judging those files is a check's business.
 func (s *Summary) addSidecars(log *logview.Log) error {
+	hole, err := log.HoleBefore()
+	if hole != nil {
+		s.Damage = append(s.Damage, hole)
+	}
 	id, err1 := evidence.TopicID(log.Source, log.Dir)
 	epochs, err2 := evidence.Epochs(log.Source, log.Dir)
 	if s.TopicID = id.Claims; log.File == "" {
 		s.LastEpoch = cmp.Or(s.LastEpoch+1, latest(epochs.Claims)+1) - 1 // an empty log has only the checkpoint
 	}
-	return cmp.Or(err1, err2)
+	return cmp.Or(err, err1, err2)
 }

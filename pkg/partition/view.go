@@ -69,8 +69,8 @@ func OpenView(path string) (*View, error) {
 	return views[0], nil
 }
 
-func (v *View) open() (*logview.Log, error) {
-	log, err := logview.Open(v.place, v.logDir)
+func (v *View) open(ctx context.Context) (*logview.Log, error) {
+	log, err := logview.OpenPlaced(ctx, v.place, v.logDir)
 	if err == nil {
 		log.MaxBytes = v.MaxBatchBytes
 	}
@@ -82,9 +82,15 @@ func (v *View) open() (*logview.Log, error) {
 // it yields a *segment.CorruptionError and carries on; any other error ends it.
 func (v *View) Records(ctx context.Context, from, to int64) iter.Seq2[*Record, error] {
 	return func(yield func(*Record, error) bool) {
-		log, err := v.open()
+		log, err := v.open(ctx)
 		if err != nil {
 			yield(nil, err)
+			return
+		}
+		if hole, err := log.HoleBefore(); err != nil {
+			yield(nil, err)
+			return
+		} else if hole != nil && from < max(log.Start, 1) && !yield(nil, hole) {
 			return
 		}
 		from := max(from, log.Start)
@@ -130,11 +136,15 @@ type Location struct {
 	Damage []*segment.CorruptionError
 }
 
-func (v *View) locate(find func(*logview.Log) (logview.Answer, error)) (Location, error) {
-	log, err := v.open()
+func (v *View) locate(ctx context.Context, placed bool, find func(*logview.Log) (logview.Answer, error)) (Location, error) {
+	log, err := logview.Open(v.place, v.logDir)
+	if err == nil && placed {
+		_, err = log.Place(ctx)
+	}
 	if err != nil {
 		return Location{}, err
 	}
+	log.MaxBytes = v.MaxBatchBytes
 	a, err := find(log)
 	at := Location{Found: a.Found, Offset: a.Offset, Timestamp: a.Timestamp, Position: a.Position, Damage: a.Damage}
 	if a.Segment != "" {
@@ -146,22 +156,22 @@ func (v *View) locate(find func(*logview.Log) (logview.Answer, error)) (Location
 // Start finds the log start: the first segment's base offset, or the log
 // directory's checkpoint if that is greater.
 func (v *View) Start(ctx context.Context) (Location, error) {
-	return v.locate(func(l *logview.Log) (logview.Answer, error) { return l.Beginning(ctx) })
+	return v.locate(ctx, true, func(l *logview.Log) (logview.Answer, error) { return l.Beginning(ctx) })
 }
 
 // End finds the log end: the next offset to be assigned.
 func (v *View) End(ctx context.Context) (Location, error) {
-	return v.locate(func(l *logview.Log) (logview.Answer, error) { return l.End(ctx) })
+	return v.locate(ctx, true, func(l *logview.Log) (logview.Answer, error) { return l.End(ctx) })
 }
 
 // OffsetForTimestamp finds the first record, at or after the log start, whose
 // timestamp is at or after ts. With scan it does not go by the indexes.
 func (v *View) OffsetForTimestamp(ctx context.Context, ts int64, scan bool) (Location, error) {
-	return v.locate(func(l *logview.Log) (logview.Answer, error) { return l.AtOrAfter(ctx, ts, scan) })
+	return v.locate(ctx, false, func(l *logview.Log) (logview.Answer, error) { return l.AtOrAfter(ctx, ts, scan) })
 }
 
 // OffsetOfMaxTimestamp finds the earliest record with the largest timestamp.
 // With scan it does not go by the indexes.
 func (v *View) OffsetOfMaxTimestamp(ctx context.Context, scan bool) (Location, error) {
-	return v.locate(func(l *logview.Log) (logview.Answer, error) { return l.Largest(ctx, scan) })
+	return v.locate(ctx, true, func(l *logview.Log) (logview.Answer, error) { return l.Largest(ctx, scan) })
 }

@@ -2,7 +2,6 @@ package logview
 
 import (
 	"context"
-	"path/filepath"
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/segment/batch"
@@ -44,8 +43,8 @@ type AbortIndex struct {
 func (l *Log) AbortIndex(from int64) *AbortIndex {
 	x := &AbortIndex{unread: l.Segments, aborts: aborts{}}
 	if l.File != "" && l.Segments[0].Base != scan.UnknownBase {
-		if listing, err := layout.List(l.Source, filepath.Dir(l.Segments[0].Path)); err == nil {
-			x.unread, from = segfile.Refs(listing), l.Segments[0].Base
+		if files, err := evidence.Around(l.Source, l.Dir); err == nil {
+			x.unread, from = segfile.Refs(files), l.Segments[0].Base
 		}
 	}
 	for len(x.unread) > 0 && x.unread[0].Ceiling > 0 && x.unread[0].Ceiling <= from {

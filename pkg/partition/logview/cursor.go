@@ -8,6 +8,8 @@ import (
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
+	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/chain"
 	"logtool/pkg/segment/scan"
 	"logtool/pkg/segment/segfile"
 )
@@ -36,6 +38,9 @@ type Cursor struct {
 	scanner *segfile.Reader
 	resume  int64 // the position after the last item taken from the scanner
 	expect  int64
+	last    batch.Header // of the open segment, and the position after it
+	lastEnd int64
+	sought  bool // a hole after it has been
 
 	// Damage before the first batch is held back until that shows whether it
 	// lies before From.
@@ -105,6 +110,8 @@ func (c *Cursor) Next() bool {
 		case c.err != nil:
 		case c.scanner.Err() != nil:
 			c.err = c.scanner.Err()
+		case !c.sought:
+			c.seekHole()
 		case len(c.held) > 0:
 			c.started = true
 		case !c.advance():
@@ -133,6 +140,7 @@ func (c *Cursor) take(it *scan.Item) bool {
 		return true
 	}
 	c.resume, c.expect = it.End(), it.LastOffset+1
+	c.last, c.lastEnd = it.Header, it.End()
 	if it.BaseOffset <= c.next {
 		c.held = c.held[:0]
 	}
@@ -144,6 +152,15 @@ func (c *Cursor) take(it *scan.Item) bool {
 		c.started, c.item, c.next = true, it, it.LastOffset+1
 	}
 	return true
+}
+
+// seekHole holds any hole after the segment that has been read.
+func (c *Cursor) seekHole() {
+	var hole *chain.Hole
+	c.sought = true
+	if hole, c.err = c.file.HoleAfter(c.last, c.lastEnd); hole != nil && hole.Last >= c.next {
+		c.held = append(c.held, hole.Item(c.file.Size))
+	}
 }
 
 // open opens the segment in which c.next belongs, or the first above after.
@@ -170,6 +187,7 @@ func (c *Cursor) open(after int64) bool {
 			return err
 		}
 		c.file, c.scanner, c.resume, c.expect = f, f.ScanFrom(place, scan.Options{Deep: c.how.Deep}), place.Position, 0
+		c.last, c.lastEnd, c.sought = batch.Header{}, 0, c.live || c.how.Idle != nil
 		return nil
 	})
 	if c.file == nil && c.err == nil && c.how.Idle != nil {

@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
+	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/scan"
 	"logtool/pkg/segment/segfile"
@@ -27,11 +29,15 @@ type Log struct {
 	Start    int64 // the log start offset
 	MaxBytes int64 // the limit on decoding; 0 for the default
 	Warnings []error
+
+	logDir *evidence.LogDir
+	files  *evidence.Partition
+	placed bool
 }
 
 // Open lists a partition's segments.
 func Open(p layout.Partition, logDir *evidence.LogDir) (*Log, error) {
-	l := &Log{Partition: p}
+	l := &Log{Partition: p, logDir: logDir}
 	if err := l.Relist(); err != nil {
 		return nil, err
 	}
@@ -47,6 +53,15 @@ func Open(p layout.Partition, logDir *evidence.LogDir) (*Log, error) {
 		l.Warnings = append(l.Warnings, fmt.Errorf("%s: %w; deleted records may show", starts.Path, starts.Fault))
 	}
 	return l, nil
+}
+
+// OpenPlaced is Open and Place.
+func OpenPlaced(ctx context.Context, p layout.Partition, logDir *evidence.LogDir) (*Log, error) {
+	l, err := Open(p, logDir)
+	if err == nil {
+		_, err = l.Place(ctx)
+	}
+	return l, err
 }
 
 // Relist looks at the directory again.
@@ -66,19 +81,50 @@ func (l *Log) Relist() (err error) {
 		}
 		time.Sleep(wait)
 	}
-	if l.Segments = segfile.Refs(l.Listing); len(l.Segments) > 0 {
+	l.files = evidence.OfPartition(l.Partition.Partition, l.Listing, l.logDir)
+	if l.Segments = segfile.Refs(l.files); len(l.Segments) > 0 {
 		l.Start = max(l.Start, l.Segments[0].Base)
 	}
 	return nil
 }
 
+// Place puts misnamed segments where they belong, and reports whether it has just
+// found any. That takes a look at each, so only what reads widely asks for it.
+func (l *Log) Place(ctx context.Context) (moved bool, err error) {
+	if l.placed || l.File != "" || len(l.Segments) == 0 || l.Live() {
+		return false, nil
+	}
+	refs, err := segfile.Arrange(ctx, l.files, l.Segments)
+	if err != nil {
+		return false, err
+	}
+	if l.placed, moved = true, slices.ContainsFunc(refs, segfile.Ref.Misnamed); moved {
+		start, _ := l.files.Line(checkpoint.LogStart)
+		l.Segments, l.Start = refs, max(start, refs[0].Base)
+		l.Warnings = append(l.Warnings, fmt.Errorf("%s: a segment stands under a wrong name, and is read where it belongs; logtool recover renames it", l.Dir))
+	}
+	return moved, nil
+}
+
 // Holding is the number of the segment in which offset belongs.
 func (l *Log) Holding(offset int64) int {
-	i, found := slices.BinarySearch(l.Listing.Segments, offset)
-	if found {
-		return i
+	return max(sort.Search(len(l.Segments), func(i int) bool { return l.Segments[i].Base > offset })-1, 0)
+}
+
+// HoleBefore finds what is lost before the first segment, or for want of any.
+func (l *Log) HoleBefore() (*batch.CorruptionError, error) {
+	first := int64(-1)
+	if len(l.Segments) > 0 {
+		first = l.Segments[0].Base
 	}
-	return max(i-1, 0)
+	if l.File != "" || first == 0 || l.Live() {
+		return nil, nil
+	}
+	hole, err := segfile.HoleBefore(l.files, first)
+	if hole == nil {
+		return nil, err
+	}
+	return &batch.CorruptionError{Path: l.Dir, Cause: hole}, err
 }
 
 // OpenSegment opens segment i.

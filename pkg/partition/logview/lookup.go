@@ -20,11 +20,20 @@ type Answer struct {
 	Damage  []*batch.CorruptionError
 }
 
+func (a *Answer) note(damage ...*batch.CorruptionError) {
+	for _, d := range damage {
+		if d != nil {
+			a.Damage = append(a.Damage, d)
+		}
+	}
+}
+
 // SegmentEnds is a segment with what its ends tell.
 type SegmentEnds struct {
 	segfile.Ref
 	segfile.Ends
 	Size int64
+	Hole *batch.CorruptionError // after it
 }
 
 // EachEnds reads the ends of the segments from the first on, several at a time,
@@ -79,7 +88,15 @@ func (l *Log) EndsOf(f *segfile.File) (SegmentEnds, error) {
 			ends.Damage = nil
 		}
 	}
-	return SegmentEnds{f.Ref, ends, f.Size}, err
+	e := SegmentEnds{Ref: f.Ref, Ends: ends, Size: f.Size}
+	if err != nil {
+		return e, err
+	}
+	hole, err := f.HoleAfter(ends.Last, ends.Position)
+	if hole != nil && !l.Live() {
+		e.Hole = &batch.CorruptionError{Path: f.Path, Position: f.Size, Cause: hole}
+	}
+	return e, err
 }
 
 func (l *Log) beingWritten(f *segfile.File, d *batch.CorruptionError) bool {
@@ -92,9 +109,7 @@ func (l *Log) End(ctx context.Context) (a Answer, err error) {
 		a = Answer{Found: true, Hit: segfile.Hit{Offset: l.Start, Timestamp: -1}}
 		return l.EachEnds(ctx, max(len(l.Segments)-1, 0), func(_ int, e *SegmentEnds) (bool, error) {
 			a.Offset, a.Segment, a.Position = e.End, e.Path, e.Size
-			if e.Damage != nil {
-				a.Damage = append(a.Damage, e.Damage)
-			}
+			a.note(e.Damage, e.Hole)
 			return false, nil
 		})
 	})
@@ -148,23 +163,38 @@ func (e *SegmentEnds) trusted() bool {
 // AtOrAfter finds the first record, at or after the log start, whose timestamp
 // reaches target: a broker's answer to ListOffsets.
 func (l *Log) AtOrAfter(ctx context.Context, target int64, noIndex bool) (a Answer, err error) {
+	odd := false // a segment did not lead on to the next
 	err = l.Retry(func() error {
 		a = Answer{}
 		first := l.Holding(l.Start)
 		if !noIndex {
 			first = l.skipOlder(ctx, first, target)
 		}
-		return l.EachEnds(ctx, first, func(i int, e *SegmentEnds) (bool, error) {
-			scanAll := noIndex || !e.trusted()
-			if !scanAll && e.MaxTimestamp < target {
-				return true, nil
+		var hole *batch.CorruptionError // since the last batch that is too old
+		err := l.EachEnds(ctx, first, func(i int, e *SegmentEnds) (_ bool, err error) {
+			scanAll, found := noIndex || !e.trusted(), false
+			if odd = odd || e.Damage != nil || e.Ceiling > 0 && e.End != e.Ceiling; scanAll || e.MaxTimestamp >= target {
+				found, err = l.search(ctx, i, scanAll, &a, func(f *segfile.File, q segfile.Search) (segfile.Hit, bool, error) {
+					return f.AtOrAfter(target, q)
+				})
 			}
-			found, err := l.search(ctx, i, scanAll, &a, func(f *segfile.File, q segfile.Search) (segfile.Hit, bool, error) {
-				return f.AtOrAfter(target, q)
-			})
+			if !found && (e.Hole != nil || e.Batches > 0) {
+				hole = e.Hole
+			}
 			return !found, err
 		})
+		if a.Position == 0 {
+			a.note(hole)
+		}
+		return err
 	})
+	// Looking at every segment's name would cost as much again as the lookup.
+	if err == nil && (odd || a.Position == 0) {
+		var moved bool
+		if moved, err = l.Place(ctx); moved {
+			return l.AtOrAfter(ctx, target, noIndex)
+		}
+	}
 	return a, err
 }
 
@@ -174,7 +204,7 @@ func (l *Log) Largest(ctx context.Context, noIndex bool) (a Answer, err error) {
 		a = Answer{Hit: segfile.Hit{Timestamp: -1}}
 		best, unread := int64(-1), -1 // the segment whose index alone tells of best
 		err := l.EachEnds(ctx, l.Holding(l.Start), func(i int, e *SegmentEnds) (bool, error) {
-			if !noIndex && e.trusted() && e.Base >= l.Start {
+			if a.note(e.Hole); !noIndex && e.trusted() && e.Base >= l.Start {
 				if e.MaxTimestamp > best {
 					best, unread = e.MaxTimestamp, i
 				}

@@ -2,7 +2,8 @@ package batch
 
 import "fmt"
 
-// CorruptionError says that bytes of a file are not the batch they should be.
+// CorruptionError says that bytes of a file are not the batch they should be,
+// or with no length that batches are missing there.
 // A failure to read the file is never one.
 type CorruptionError struct {
 	Path     string
@@ -12,6 +13,9 @@ type CorruptionError struct {
 }
 
 func (e *CorruptionError) Error() string {
+	if e.Length == 0 {
+		return fmt.Sprintf("%s: position %d: %v", e.Path, e.Position, e.Cause)
+	}
 	return fmt.Sprintf("%s: %d damaged bytes at position %d: %v", e.Path, e.Length, e.Position, e.Cause)
 }
 

@@ -23,20 +23,36 @@ type Chain struct {
 	End int64
 }
 
+// maxRounds bounds how often a verdict may lead to another.
+const maxRounds = 16
+
 // court is one call of Resolve.
 type court struct {
 	evidence.Segment
 	items []scan.Item
 	// refuted says why an item cannot be the log's, whatever its neighbours are.
 	refuted []error
+	doubted []bool // of those: it may be the log's after all
+
+	said     []testimony
+	credible witnesses // that speak for something in the file
+	dense    bool      // the file shows no sign of compaction
+	factor   []int64
 }
 
 // Resolve keeps the rising series of batches that best agrees with the evidence.
 func Resolve(survey *scan.Survey, e evidence.Segment) Chain {
-	c := &court{Segment: e, items: survey.Items, refuted: make([]error, len(survey.Items))}
-	c.Floor = max(c.Floor, c.Base, 0)
+	n := len(survey.Items)
+	c := &court{Segment: e, items: survey.Items, refuted: make([]error, n), doubted: make([]bool, n)}
+	c.Floor, c.dense = max(c.Floor, c.Base, 0), c.isDense()
 	c.bound()
-	kept := c.heaviest()
+	c.hear()
+	c.rank()
+	kept := c.heaviest(false)
+	for round := 0; round < maxRounds && c.judge(kept); round++ {
+		kept = c.heaviest(false)
+	}
+	c.doubtTies(kept)
 	end := c.judgeLast(kept)
 	chain := c.verdict(kept)
 	chain.End = end
@@ -92,13 +108,20 @@ func (c *court) verdict(kept []bool) (chain Chain) {
 			case !it.Kind.Ordered():
 				continue
 			case it.BaseOffset < next && it.BaseOffset >= c.Base:
-				c.refuted[j] = goesBack(next, it)
+				c.refuted[j], c.doubted[j] = goesBack(next, it), false
+			case c.doubted[j] && it.LastOffset >= then:
+				c.doubted[j] = false
 			case c.refuted[j] == nil:
 				c.refuted[j] = fmt.Errorf("offset %d stands between %d and %d", it.BaseOffset, next-1, then)
 			}
 			chain.Rejects = true
 		}
-		chain.Damage, i = c.appendRanges(chain.Damage, i, end, next), end
+		for to := i; i < end; i = to {
+			for to++; to < end && c.doubted[to] == c.doubted[i]; {
+				to++
+			}
+			chain.Damage = c.appendRanges(chain.Damage, i, to, next)
+		}
 	}
 	return chain
 }
@@ -116,6 +139,13 @@ func (c *court) appendRanges(ranges []scan.Item, i, end int, next int64) []scan.
 			it.Kind, it.Cause = scan.BadOffset, c.refuted[i]
 		}
 		return it
+	}
+	if c.doubted[i] {
+		for ; i < end; i++ {
+			ranges = append(ranges, c.items[i])
+			ranges[len(ranges)-1].Kind, ranges[len(ranges)-1].Cause = scan.Doubtful, c.refuted[i]
+		}
+		return ranges
 	}
 	if end-i == 1 && lone(i, -1) {
 		return append(ranges, single(i))

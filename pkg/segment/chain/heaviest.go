@@ -1,14 +1,20 @@
 package chain
 
 import (
+	"cmp"
+	"errors"
+	"math"
+	"math/bits"
 	"slices"
+
+	"logtool/pkg/segment/batch"
 )
 
 // What speaks for a series of batches.
 const (
-	perBatch = 2
-	perLink  = 8 // a batch has just the offset that the one before leads to
-	atTheEnd = 1 // the last ends where the file does
+	perBatch   = 2
+	perLink    = 8 // a batch has just the offset that the one before leads to
+	perWitness = 16
 )
 
 // series is the best that ends with some item.
@@ -18,8 +24,14 @@ type series struct {
 }
 
 // heaviest finds the rising series, among the batches not refuted, that has the
-// most to speak for it.
-func (c *court) heaviest() []bool {
+// most to speak for it. Among equals it takes the earlier batch, or with later the later.
+func (c *court) heaviest(later bool) []bool {
+	better := func(a, b series) series {
+		if b.weight > a.weight || b.weight == a.weight && b.last < a.last != later {
+			return b
+		}
+		return a
+	}
 	var lasts []int64
 	for i := range c.items {
 		if c.candidate(i) {
@@ -39,6 +51,7 @@ func (c *court) heaviest() []bool {
 			before = better(before, below[n])
 		}
 		if j, weight := c.link(i); weight > 0 {
+			weight *= c.factor[i]
 			if j >= 0 {
 				weight += ending[j]
 			}
@@ -58,23 +71,61 @@ func (c *court) heaviest() []bool {
 	return kept
 }
 
-// better prefers the earlier batch among equals.
-func better(a, b series) series {
-	if b.weight > a.weight || b.weight == a.weight && b.last < a.last {
-		return b
+var errTie = errors.New("their offsets clash with a neighbour's, and nothing shows which is right")
+
+// doubtTies doubts the batches that another series, just as good, has or lacks.
+// Of two copies of one batch either will do.
+func (c *court) doubtTies(kept []bool) {
+	other, copies := c.heaviest(true), map[batch.Header]int{}
+	for i := range kept {
+		if kept[i] != other[i] {
+			copies[c.items[i].Header]++
+		}
 	}
-	return a
+	for i := range kept {
+		if kept[i] != other[i] && copies[c.items[i].Header] == 1 {
+			if at := (stretch{from: i, to: i + 1}); !c.vouchedFor(at) {
+				kept[i], c.refuted[i], c.doubted[i] = false, errTie, true
+			}
+		}
+	}
 }
 
 func (c *court) candidate(i int) bool { return c.items[i].Kind.Ordered() && c.refuted[i] == nil }
 
 func (c *court) weight(i int) int64 {
-	it := &c.items[i]
-	weight := perBatch + (it.Length/it.Size-1)*(perBatch+perLink)
-	if i == len(c.items)-1 {
-		weight += atTheEnd
+	it, last := &c.items[i], i == len(c.items)-1
+	weight := perBatch + (it.Length/it.Size-1)*(perBatch+perLink) + perWitness*int64(bits.OnesCount8(uint8(c.said[i].pro)))
+	if last && it.LastOffset+1 == c.Ceiling {
+		weight += perLink
 	}
-	return weight
+	if last && (c.Base < 0 || i > 0 && !c.items[i-1].Kind.Ordered()) { // by chance it would hardly end with the file
+		weight += perBatch
+	}
+	if c.movable(i) || c.said[i].con&^hearsay != 0 {
+		weight--
+	}
+	return weight * c.factor[i]
+}
+
+// movable reports whether a batch clashes with a neighbour, and one flipped bit
+// would set it between them.
+func (c *court) movable(i int) bool {
+	it, low, high := &c.items[i], c.Floor, cmp.Or(c.Ceiling, math.MaxInt64)
+	if i > 0 && c.items[i-1].Kind.Ordered() {
+		low = c.items[i-1].LastOffset + 1
+	}
+	if i+1 < len(c.items) && c.items[i+1].Kind.Ordered() {
+		high = c.items[i+1].BaseOffset
+	} else if c.Ceiling == 0 {
+		high = low + it.Span() // with no bound any bit would do
+	}
+	for bit := 0; bit < 63 && (it.BaseOffset < low || it.LastOffset >= high); bit++ {
+		if v := it.BaseOffset ^ 1<<bit; low <= v && v <= high-it.Span() {
+			return true
+		}
+	}
+	return false
 }
 
 // link names the item that leads exactly to item i, −1 being the start of the

@@ -8,38 +8,76 @@ import (
 	"logtool/pkg/internal/checkpoint"
 )
 
-// judgeLast judges the log's last batch if a gap lies before it. It has only one
-// neighbour, so other files must testify that it belongs right after that. The
-// result is where the log then ends; 0 if the batch stands where it should.
-func (c *court) judgeLast(kept []bool) int64 {
-	i, next := len(c.items)-1, c.Floor
-	if i < 0 || c.Ceiling > 0 || c.Base < 0 || !kept[i] || i > 0 && !kept[i-1] {
-		return 0
+// farJump is a gap too wide to be chance where one flipped bit explains it.
+const farJump = 1 << 10
+
+// judgeLast judges the last batch of each run if a gap lies before it. It has only
+// one neighbour, so others must testify that it belongs right after that. The
+// result is where the log ends if its very last batch is such a one; else 0.
+func (c *court) judgeLast(kept []bool) (end int64) {
+	for i := range c.items {
+		it, next, last := &c.items[i], c.Floor, i == len(c.items)-1
+		if !kept[i] || i > 0 && !kept[i-1] || !last && c.items[i+1].Kind.Ordered() || c.Base < 0 && (last || i == 0) {
+			continue
+		}
+		if i > 0 {
+			next = c.items[i-1].LastOffset + 1
+		}
+		want := next + it.Span()
+		switch {
+		case it.BaseOffset == next || c.said[i].pro != 0 || it.Length != it.Size:
+		case last && c.Ceiling == 0 && c.endsAt(i, want):
+			end, c.refuted[i] = want, fmt.Errorf("the last batch claims offset %d, but the indexes, snapshots or checkpoints end the log at %d", it.BaseOffset, want)
+		case !last && c.items[i+1].Size > 0 && c.items[i+1].BaseOffset == want, c.flipped(i, next):
+			c.refuted[i] = fmt.Errorf("offset %d stands where %d is due, and nothing bears it out", it.BaseOffset, next)
+		}
+		kept[i] = c.refuted[i] == nil
 	}
-	if i > 0 {
-		next = c.items[i-1].LastOffset + 1
-	}
-	it := &c.items[i]
-	if it.BaseOffset == next {
-		return 0
-	}
-	want, indexed, newest := next+it.Span(), int64(-1), c.Acknowledged
+	return end
+}
+
+// newest is the highest log end that any file has seen, and the last indexed offset.
+func (c *court) newest() (end, indexed int64) {
+	end, indexed = c.Acknowledged, -1
 	if n := c.Offsets.Len(); n > 0 {
 		indexed = c.Offsets.At(n - 1).Offset
 	}
 	if n := c.Times.Len(); n > 0 {
 		indexed = max(indexed, c.Times.At(n-1).Offset)
 	}
+	for _, snapshot := range c.Snapshots {
+		end = max(end, snapshot.Offset)
+	}
+	return max(end, indexed+1), indexed
+}
+
+// endsAt reports whether the witnesses have the last batch, item i, end before want.
+func (c *court) endsAt(i int, want int64) bool {
+	it := &c.items[i]
+	newest, indexed := c.newest()
 	exact := indexed == want-1 && it.BaseOffset >= want
 	for _, snapshot := range c.Snapshots {
-		newest, exact = max(newest, snapshot.Offset), exact || slices.ContainsFunc(snapshot.Claims, func(p checkpoint.Producer) bool {
-			return p.ID == it.ProducerID && p.LastOffset == want-1 && int64(p.LastSequence) == int64(it.BaseSequence)+it.Span()-1
+		exact = exact || slices.ContainsFunc(snapshot.Claims, func(p checkpoint.Producer) bool {
+			return p.ID == it.ProducerID && p.LastOffset == want-1 && p.LastSequence == lastOf(it).sequence
 		})
 	}
 	// The rest may merely lag, so it counts only for what one flipped bit explains.
-	if !exact && (max(newest, indexed+1) != want || want == it.BaseOffset && !c.Closed || bits.OnesCount64(uint64(it.BaseOffset^next)) != 1) {
-		return 0
-	}
-	kept[i], c.refuted[i] = false, fmt.Errorf("the last batch claims offset %d, but the indexes, snapshots or checkpoints end the log at %d", it.BaseOffset, want)
-	return want
+	return exact || newest == want && (want != it.BaseOffset || c.Closed) && oneBit(it.BaseOffset, want-it.Span())
 }
+
+// flipped reports whether one bit explains the gap before item i better than
+// compaction or a salvage does.
+func (c *court) flipped(i int, next int64) bool {
+	it := &c.items[i]
+	if newest, _ := c.newest(); !c.dense || i == 0 || !oneBit(it.BaseOffset, next) || i == len(c.items)-1 && (newest > it.LastOffset || c.Ceiling > 0) {
+		return false
+	}
+	for j := i - 1; j >= 0 && sequenced(it) && c.items[j].Kind.Ordered(); j-- {
+		if before := &c.items[j]; before.ProducerID == it.ProducerID && sequenced(before) {
+			return lastOf(before).leadsTo(firstOf(it), 0)
+		}
+	}
+	return it.BaseOffset-next >= farJump || c.said[i].con&^hearsay != 0
+}
+
+func oneBit(a, b int64) bool { return bits.OnesCount64(uint64(a^b)) == 1 }

@@ -52,6 +52,11 @@ func TopicID(t source.Tree, dir string) (Witness[string], error) {
 	return w, err
 }
 
+// Ledger reads what has been decided about a partition's offsets.
+func Ledger(t source.Tree, dir string) (Witness[[]checkpoint.Decision], error) {
+	return hear(t, layout.StatePath(dir, checkpoint.LedgerFile), checkpoint.ParseLedger)
+}
+
 // ErrRagged is the fault of an index that ends inside an entry.
 var ErrRagged = errors.New("it is cut in the middle of an entry")
 

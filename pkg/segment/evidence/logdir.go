@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"path/filepath"
+	"sync"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
@@ -17,7 +18,10 @@ type LogDir struct {
 	Meta        Witness[checkpoint.Meta]
 	Checkpoints map[string]Witness[[]checkpoint.Offset]
 
-	lines map[string]map[checkpoint.Partition]int64
+	lines    map[string]map[checkpoint.Partition]int64
+	all      func() (*layout.Target, error)
+	deleted  sync.Once
+	deleting map[checkpoint.Partition]bool
 }
 
 // OfLogDir reads a log directory's files; dir may be "" for none. That must come
@@ -27,6 +31,7 @@ func OfLogDir(t source.Tree, dir string, held bool) (d *LogDir, err error) {
 	if d = new(LogDir); dir == "" {
 		return d, nil
 	}
+	d.all = func() (*layout.Target, error) { return layout.Resolve(t, dir) }
 	d.Live = !held && layout.LogDirLive(t, dir)
 	if d.Marker, err = source.Exists(t, filepath.Join(dir, layout.Marker)); err != nil {
 		return nil, err

@@ -1,9 +1,13 @@
 package evidence
 
 import (
+	"cmp"
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/segment/index"
+	"slices"
+	"sync"
 )
 
 // Partition is the files around one partition's logs.
@@ -11,6 +15,38 @@ type Partition struct {
 	ID      checkpoint.Partition
 	Listing *layout.Listing
 	LogDir  *LogDir
+	// Epochs reads the leader-epoch checkpoint, once.
+	Epochs func() (Witness[[]checkpoint.Epoch], error)
+}
+
+// OfPartition is the files around the listed logs.
+func OfPartition(id checkpoint.Partition, l *layout.Listing, logDir *LogDir) *Partition {
+	return &Partition{id, l, logDir, sync.OnceValues(func() (Witness[[]checkpoint.Epoch], error) { return Epochs(l.Source, l.Dir) })}
+}
+
+// Around is OfPartition for a caller that knows only the directory.
+func Around(t source.Tree, dir string) (*Partition, error) {
+	place, err := layout.PartitionAt(t, dir)
+	if err != nil {
+		return nil, err
+	}
+	logDir, err1 := OfLogDir(t, place.LogDir, true)
+	listing, err2 := layout.List(t, dir)
+	return OfPartition(place.Partition, listing, logDir), cmp.Or(err1, err2)
+}
+
+// Names lists the offsets at which files other than logs have a segment begin.
+func (p *Partition) Names() (names []int64, err error) {
+	for _, e := range p.Listing.Entries {
+		if base, suffix, _ := layout.Parse(e.Name); suffix == layout.Snapshot || slices.Contains(layout.Indexes, suffix) {
+			names = append(names, base)
+		}
+	}
+	epochs, err := p.Epochs()
+	if len(epochs.Claims) > 0 {
+		names = append(names, epochs.Claims[0].StartOffset)
+	}
+	return names, err
 }
 
 // Line is the partition's offset in one of the log directory's checkpoints.
@@ -38,6 +74,8 @@ type Segment struct {
 	// Entries of the indexes have no checksum, but are as exact as a header.
 	Offsets index.Offsets
 	Times   index.Times
+	// Preallocated indexes may still hold entries that a truncation dropped.
+	Preallocated bool
 	// Snapshots have a checksum, and name each producer's last batch. These lie
 	// from Base to Ceiling, oldest first.
 	Snapshots []Snapshot
@@ -45,6 +83,8 @@ type Segment struct {
 	Epochs       []checkpoint.Epoch
 	Acknowledged int64
 	Closed       bool
+	// Vouched are offsets whose batches a user has said are the log's.
+	Vouched []checkpoint.Range
 }
 
 // Testify adds to s what the partition's files claim of it.
@@ -59,7 +99,11 @@ func (p *Partition) Testify(s *Segment) error {
 			s.Snapshots = append(s.Snapshots, snapshot)
 		}
 	}
-	epochs, err := Epochs(p.Listing.Source, p.Listing.Dir)
+	ledger, err := Ledger(p.Listing.Source, p.Listing.Dir)
+	if s.Vouched = checkpoint.Decided(ledger.Claims, checkpoint.Vouched); err != nil {
+		return err
+	}
+	epochs, err := p.Epochs()
 	if s.Acknowledged, s.Closed = p.Acknowledged(), p.Closed(); epochs.Sound() {
 		s.Epochs = epochs.Claims
 	}

@@ -50,6 +50,9 @@ func (s *Scanner) damageAt(pos int64, it *Item) bool {
 		it.Cause = fmt.Errorf("the batch's length says %d bytes, but it ends after %d", c.Size, it.Length)
 	case c.plausible && c.end <= end:
 		it.Kind, it.Cause = BadChecksum, errChecksum
+		if c.Size <= 2*Page && pos/Page != (c.end-1)/Page {
+			_, _, it.OneBit = FlippedBit(s.peek(pos, int(c.Size)))
+		}
 	case c.plausible && end == s.size:
 		it.Kind, it.Cause = Torn, fmt.Errorf("the file ends %d bytes into a batch of %d", it.Length, c.Size)
 	case c.plausible:
@@ -108,6 +111,8 @@ func (s *Scanner) refutes(r run, c *claim) bool {
 	switch {
 	case r.indexed:
 		return true
+	case !c.complete && c.start-s.since < Page && r.start/Page > c.start/Page:
+		return true // the claim may have come with a misplaced page
 	case r.first == c.BaseOffset && r.end != c.end && s.endsAt(r.end):
 		return true // a broker appended after a torn batch, reusing its offsets
 	case inRecords && (c.complete || s.endsAt(c.parsed) && c.end > s.size):

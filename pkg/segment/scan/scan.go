@@ -19,8 +19,7 @@ import (
 // Kind says what an Item is.
 type Kind uint8
 
-// The kinds. Up to BadRecords, an item is one batch whose checksum holds. Only
-// package chain finds that one does not belong.
+// The kinds. Only package chain finds that a batch does not belong.
 const (
 	Intact      Kind = iota
 	BadOffset        // its offsets do not fit between its neighbours'
@@ -30,10 +29,12 @@ const (
 	Zeros            // nothing but zeros
 	Torn             // the start of a batch that the file ends inside
 	Foreign          // batches from elsewhere, with any damage around them
+	Doubtful         // a batch that the evidence neither ties to its place nor refutes
+	Missing          // offsets that are gone, and no byte is left of them
 )
 
 // Whole reports whether the item is one batch whose checksum holds.
-func (k Kind) Whole() bool { return k <= BadRecords }
+func (k Kind) Whole() bool { return k <= BadRecords || k == Doubtful }
 
 // Ordered reports whether the item is a batch whose offsets count.
 func (k Kind) Ordered() bool { return k == Intact || k == BadRecords }
@@ -48,6 +49,7 @@ type Item struct {
 	Cause    error             // of damage
 	Marker   batch.ControlType // of a control batch, its first record's type
 	Kind     Kind
+	OneBit   bool // of a small bad batch across a page's edge: one flipped bit explains it
 }
 
 // End is the position after the item.
@@ -87,6 +89,7 @@ type Scanner struct {
 	current *Item
 	pos     int64
 	expect  int64    // the offset after the last batch
+	since   int64    // the position from which batches have followed on
 	behind  [2]int64 // expect as it stood after the last two
 	decoder batch.Decoder
 	sums    sums
@@ -114,7 +117,7 @@ func (s *Scanner) Next() bool {
 	if s.Done() || s.err != nil || !s.damageAt(s.pos, &s.item) {
 		return false
 	}
-	s.current, s.pos = &s.item, s.item.End()
+	s.current, s.pos, s.since = &s.item, s.item.End(), s.item.End()
 	return true
 }
 
@@ -128,6 +131,9 @@ func (s *Scanner) NextWhole() bool {
 		if it = &s.item; !s.batchAt(s.pos, it) {
 			return false
 		}
+	}
+	if it.BaseOffset < s.expect {
+		s.since = it.Position
 	}
 	s.current, s.pos, s.expect = it, it.End(), it.LastOffset+1
 	s.behind = [2]int64{s.behind[1], s.expect}
@@ -166,7 +172,7 @@ func (s *Scanner) batchAt(pos int64, it *Item) bool {
 	if !s.wholeAt(pos, &it.Header) {
 		return false
 	}
-	it.Position, it.Length, it.Kind, it.Cause, it.Marker = pos, it.Size, Intact, nil, -1
+	it.Position, it.Length, it.Kind, it.Cause, it.Marker, it.OneBit = pos, it.Size, Intact, nil, -1, false
 	if it.Count < 0 {
 		it.Kind, it.Cause, it.Count = BadRecords, fmt.Errorf("the record count is %d", it.Count), 0
 	} else if s.opts.Deep || it.Attributes.Has(batch.Control) || (it.Magic < 2 && it.Codec() != batch.None) {

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"hash/crc32"
+	"math/bits"
 
 	"logtool/pkg/segment/batch"
 )
@@ -125,4 +126,26 @@ func (p *prefixSums) multiply(a, b uint32) (product uint32) {
 		b = b>>1 ^ poly&-(b&1)
 	}
 	return product
+}
+
+// FlippedBit finds the one bit, in the checksum of data's first batch or under it,
+// that would make it hold. A checksum is linear: the difference between the stored
+// and the computed one depends only on how far from the end the flipped bit lies.
+func FlippedBit(data []byte) (at int64, mask byte, found bool) {
+	var h batch.Header
+	if h.Parse(data) != nil || h.Size > int64(len(data)) {
+		return 0, 0, false
+	}
+	from, table := h.Checksum()
+	syndrome := crc32.Checksum(data[from:h.Size], table) ^ h.CRC
+	if bit := bits.TrailingZeros32(syndrome); bits.OnesCount32(syndrome) == 1 {
+		return int64(from - 1 - bit/8), 1 << (bit % 8), true
+	}
+	poly := table[0x80]
+	for k, effect := int64(0), poly; k < 8*(h.Size-int64(from)); k, effect = k+1, effect>>1^poly&-(effect&1) {
+		if effect == syndrome {
+			return h.Size - 1 - k/8, 0x80 >> (k % 8), true
+		}
+	}
+	return 0, 0, false
 }

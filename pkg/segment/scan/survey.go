@@ -3,6 +3,8 @@ package scan
 import "slices"
 
 const (
+	// Page is the unit in which disks misplace data.
+	Page = 4096
 	// MaxRanges bounds the damaged ranges of one survey.
 	MaxRanges = 50_000
 	// edge batches at each end of a run are listed singly: more than a page holds.
@@ -19,9 +21,10 @@ const (
 // one. In the middle of a long run one item stands for many: it has the first
 // one's header and the last one's last offset.
 type Survey struct {
-	Items  []Item
-	Ranges int // how many of them are damage, or break the order
-	run    int // the first item of the last run
+	Items   []Item
+	Ranges  int   // how many of them are damage, or break the order
+	aligned int64 // the last batch that starts where a page does
+	run     int   // the first item of the last run
 }
 
 // Follows reports whether the item carries on the run that before ends.
@@ -33,6 +36,12 @@ func (it *Item) Follows(before *Item) bool {
 func (s *Survey) Add(it *Item) {
 	n := len(s.Items)
 	if n > 0 && it.Follows(&s.Items[n-1]) {
+		if it.Position%Page == 0 && n < manyItems { // a misplaced page may end here, and leave no damage
+			if it.Position-s.aligned == Page {
+				s.run = n
+			}
+			s.aligned = it.Position
+		}
 		if n-s.run >= 8*edge {
 			s.fold(edge)
 		}

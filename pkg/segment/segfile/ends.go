@@ -15,6 +15,7 @@ type Ends struct {
 	End          int64 // the offset after the last intact batch; the base if there is none
 	MaxTimestamp int64 // −1 if no batch has one
 	Last         batch.Header
+	Position     int64 // after that
 	Batches      int64 // read
 	Records      int64
 	Bytes        int64
@@ -76,6 +77,7 @@ func (f *File) readTail(from Place, entry index.TimeEntry) (e Ends, seen bool, e
 			continue
 		}
 		e.End, e.MaxTimestamp, e.Last = it.LastOffset+1, max(e.MaxTimestamp, it.MaxTimestamp), it.Header
+		e.Position = it.End()
 		e.Batches, e.Records, e.Bytes = e.Batches+1, e.Records+int64(it.Count), e.Bytes+it.Length
 		seen = seen || it.MaxTimestamp == entry.Timestamp && it.BaseOffset <= entry.Offset && entry.Offset <= it.LastOffset
 	}

@@ -3,7 +3,6 @@ package segfile
 import (
 	"context"
 
-	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/evidence"
@@ -14,17 +13,17 @@ import (
 // ReplayTransactions follows a directory's transactions to the end of the
 // segment at base, and lists the aborts whose markers lie in that segment.
 func ReplayTransactions(ctx context.Context, t source.Tree, dir string, base int64) (*derive.Transactions, []index.Abort, error) {
-	l, err := layout.List(t, dir)
+	p, err := evidence.Around(t, dir)
 	if err != nil {
 		return nil, nil, err
 	}
-	snapshot, err := evidence.NewestSnapshot(l, base)
+	snapshot, err := evidence.NewestSnapshot(p.Listing, base)
 	if err != nil {
 		return nil, nil, err
 	}
 	state, from := derive.WithOpen(derive.InSnapshot(snapshot.Claims)), snapshot.Offset
 	var aborts []index.Abort
-	for _, ref := range Refs(l) {
+	for _, ref := range Refs(p) {
 		if ref.Base > base || ref.Ceiling > 0 && ref.Ceiling <= from {
 			continue
 		}

@@ -12,6 +12,8 @@ const (
 	// horizon is how much must follow on from a batch's start before the batch is
 	// given out. A misplaced page shows within it.
 	horizon = 16 << 10
+	// Pages of whole batches are held against the evidence in so much of a file.
+	alignedReach = 4 << 20
 	// Where a file cannot be surveyed whole, a stretch is: until calm bytes have
 	// followed on again, or at most stretchBytes.
 	calm, stretchBytes = 256 << 10, 4 << 20
@@ -32,6 +34,8 @@ type Reader struct {
 	next     int64 // the offset that would follow on
 	given    int64 // and the one after the last batch given out
 	afterGap bool  // the last batch did not
+	sparse   bool  // nor did some other
+	aligned  int64 // the last batch that starts where a page does
 	ended    bool
 
 	resolved *chain.Chain
@@ -128,17 +132,38 @@ func (r *Reader) follows(it *scan.Item) bool {
 	if !it.Kind.Ordered() || it.BaseOffset < r.next || it.LastOffset < it.BaseOffset || it.BaseOffset > r.next && r.file.overflows(it.LastOffset) {
 		return false
 	}
+	// Where batches begin with pages, a misplaced page leaves no damage.
+	if it.Position%scan.Page == 0 && it.Position > 0 {
+		if it.Position-r.aligned == scan.Page && it.Position <= alignedReach || it.BaseOffset > r.next && !r.sparse {
+			return false
+		}
+		r.aligned = it.Position
+	}
+	r.sparse = r.sparse || it.BaseOffset > r.next
 	r.afterGap, r.next = it.BaseOffset > r.next, it.LastOffset+1
 	return r.file.Ceiling == 0 || r.next <= r.file.Ceiling
 }
 
 // endFits reports whether a file that has read as sound also ends as it should.
+// Of a compacted one only the index can tell.
 func (r *Reader) endFits() bool {
-	return r.file.Growing || r.file.Base < 0 || r.file.Ceiling > 0 || !r.afterGap || !r.limited
+	switch f := r.file; {
+	case f.Growing || f.Base < 0:
+		return true
+	case f.Ceiling > 0:
+		return r.next == f.Ceiling || f.Offsets.Entries > 0 && f.vouched(f.Offsets.Entries-1)
+	default:
+		return !r.afterGap && (f.Offsets.Entries == 0 || f.Offsets.Padded || f.vouched(f.Offsets.Entries-1))
+	}
 }
 
 // readAhead adds an item to the queue, and lets go of those that it settles.
 func (r *Reader) readAhead() {
+	// A whole file may be another's. That must not show only at its end.
+	if f := r.file; r.position == 0 && len(r.queue) == 0 && f.Size > horizon && f.Offsets.Clean() && f.Offsets.Entries > 0 && !f.Growing && !f.vouched(f.Offsets.Entries-1) {
+		r.resolve(nil)
+		return
+	}
 	r.scanner.Hold(r.position)
 	if !r.scanner.NextWhole() {
 		switch r.err = r.scanner.Err(); {

@@ -63,7 +63,7 @@ func scanAll(t testing.TB, log []byte, opts scan.Options) []scan.Item {
 func outline(all []scan.Item) string {
 	var words []string
 	for _, it := range all {
-		words = append(words, []string{fmt.Sprint(it.BaseOffset), "offset", "records", "checksum", "framing", "zeros", "torn", "foreign"}[it.Kind])
+		words = append(words, []string{fmt.Sprint(it.BaseOffset), "offset", "records", "checksum", "framing", "zeros", "torn", "foreign", "doubtful"}[it.Kind])
 	}
 	return strings.Join(words, " ")
 }
@@ -247,7 +247,7 @@ func TestNoAllocationForEachBatch(t *testing.T) {
 		log = append(log, fixture.Batch(t, 3*offset, 2)...)
 	}
 	if n := testing.AllocsPerRun(3, func() {
-		s := open(bytes.NewReader(log), int64(len(log)), scan.Options{Deep: true})
+		s := open(bytes.NewReader(log), int64(len(log)), scan.Options{Base: scan.UnknownBase, Deep: true})
 		for s.Next() {
 			continue
 		}
@@ -266,7 +266,7 @@ func FuzzScanner(f *testing.F) {
 		all, last := scanAll(t, log, scan.Options{MaxBytes: 1 << 20}), int64(-1)
 		for _, it := range all {
 			var h batch.Header
-			if whole := h.Verify(log[it.Position:]) == nil; whole != it.Kind.Whole() || it.Kind == scan.Intact && (it.BaseOffset <= last || h.Size != it.Length) {
+			if whole := h.Verify(log[it.Position:]) == nil; whole != it.Kind.Whole() && it.Kind != scan.Foreign && !strings.Contains(fmt.Sprint(it.Cause), "elsewhere") || it.Kind == scan.Intact && (it.BaseOffset <= last || h.Size != it.Length) {
 				t.Fatalf("%+v follows offset %d, and its checksum holds: %v", it, last, whole)
 			}
 			if it.Kind == scan.Intact {

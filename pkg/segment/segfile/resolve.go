@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 
@@ -109,9 +110,14 @@ func (f *File) judge(survey *scan.Survey) (*chain.Chain, error) {
 	offsets, err1 := f.Offsets.Load()
 	times, err2 := f.Times.Load()
 	e := evidence.Segment{Base: f.Base, Ceiling: f.Ceiling, Offsets: index.Offsets{Base: f.Base, Data: offsets}, Times: index.Times{Base: f.Base, Data: times}}
+	e.Preallocated = f.Offsets.Padded || f.Times.Padded
 	err := errors.Join(err1, err2)
-	if err == nil && f.Beside != nil && f.Base >= 0 {
-		err = f.Beside.Testify(&e)
+	beside := f.Beside
+	if err == nil && beside == nil && f.Base >= 0 && f.Source != nil {
+		beside, err = evidence.Around(f.Source, filepath.Dir(f.Path))
+	}
+	if err == nil && beside != nil && f.Base >= 0 {
+		err = beside.Testify(&e)
 	}
 	if err != nil {
 		return nil, err

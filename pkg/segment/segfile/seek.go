@@ -3,6 +3,7 @@ package segfile
 import (
 	"math"
 
+	"logtool/pkg/internal/source"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/index"
 	"logtool/pkg/segment/scan"
@@ -109,4 +110,17 @@ func (f *File) locateTime(timestamp int64) (Place, error) {
 		return place, err
 	}
 	return start, nil
+}
+
+// vouched reports whether a batch stands where entry i of the offset index says.
+// A failure to read is left to the closer look that follows.
+func (f *File) vouched(i int) bool {
+	data, err := f.Offsets.At(i)
+	e := f.offsetEntry(data)
+	if err != nil || e.Position < 0 {
+		return false
+	}
+	var h batch.Header
+	head, _ := source.ReadRange(f.Log, f.Path, e.Position, batch.HeaderSize)
+	return h.Parse(head) == nil && h.BaseOffset >= f.Base && h.BaseOffset <= e.Offset && e.Position+h.Size <= f.Size
 }

@@ -6,6 +6,7 @@
 package segfile
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"path/filepath"
@@ -25,14 +26,16 @@ type Ref struct {
 	Base    int64 // scan.UnknownBase if the name does not tell; it has no indexes then
 	Ceiling int64 // the next segment's base offset; 0 if there is none
 	// Beside is the rest of its partition, as far as that is known.
-	Beside *evidence.Partition
+	Beside  *evidence.Partition
+	indexed string // the log whose name its indexes bear, if not Path
 }
 
-// Refs names the segments of a listing.
-func Refs(l *layout.Listing) []Ref {
+// Refs names the segments of a partition.
+func Refs(p *evidence.Partition) []Ref {
+	l := p.Listing
 	refs := make([]Ref, len(l.Segments))
 	for i, base := range l.Segments {
-		refs[i] = Ref{Source: l.Source, Path: layout.Path(l.Dir, base, layout.Log), Base: base}
+		refs[i] = Ref{Source: l.Source, Path: layout.Path(l.Dir, base, layout.Log), Base: base, Beside: p}
 		if i > 0 {
 			refs[i-1].Ceiling = base
 		}
@@ -49,7 +52,9 @@ func RefOf(t source.Tree, path string) Ref {
 }
 
 // Sidecar is the path of the segment's file with that suffix.
-func (r Ref) Sidecar(suffix string) string { return strings.TrimSuffix(r.Path, layout.Log) + suffix }
+func (r Ref) Sidecar(suffix string) string {
+	return strings.TrimSuffix(cmp.Or(r.indexed, r.Path), layout.Log) + suffix
+}
 
 // File is an open segment. Its methods may be called concurrently.
 type File struct {

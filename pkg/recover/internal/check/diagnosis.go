@@ -130,9 +130,10 @@ func (p *Diagnosis) list() (err error) {
 		if p.newest, err = evidence.NewestSnapshot(p.Listing, math.MaxInt64); err != nil {
 			return err
 		}
-		refs = segfile.Refs(p.Listing)
 	}
-	p.Files = &evidence.Partition{ID: p.Partition.Partition, Listing: p.Listing, LogDir: p.Home.Files}
+	if p.Files = evidence.OfPartition(p.Partition.Partition, p.Listing, p.Home.Files); !p.lone() {
+		refs = segfile.Refs(p.Files)
+	}
 	for _, ref := range refs {
 		p.Segments = append(p.Segments, p.newSegment(ref, ref.Path))
 	}

@@ -1,11 +1,11 @@
 package mend
 
 import (
-	"hash/crc32"
 	"math/bits"
 	"slices"
 
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/scan"
 )
 
 // maxHealBytes bounds the odds of a wrong guess: random damage passes for one
@@ -74,22 +74,13 @@ func findFlip(data []byte) (flip, bool) {
 			}
 		}
 	}
-	if h.Parse(data) != nil || h.Size > int64(len(data)) {
+	at, mask, found := scan.FlippedBit(data)
+	if !found {
 		return flip{}, false
 	}
-	// A checksum is linear: the difference between the stored and the computed
-	// one depends only on how far from the end the flipped bit lies.
-	from, table := h.Checksum()
-	syndrome := crc32.Checksum(data[from:h.Size], table) ^ h.CRC
-	if bits.OnesCount32(syndrome) == 1 {
-		f := fieldFlip(int64(from-crc32.Size), crc32.Size, uint64(h.CRC), uint64(h.CRC^syndrome), "")
-		return try(f.at, f.mask, "checksum")
+	_ = h.Parse(data) // FlippedBit has
+	if from, _ := h.Checksum(); at < int64(from) {
+		return try(at, mask, "checksum")
 	}
-	poly := table[0x80]
-	for k, effect := int64(0), poly; k < 8*(h.Size-int64(from)); k, effect = k+1, effect>>1^poly&-(effect&1) {
-		if effect == syndrome {
-			return try(h.Size-1-k/8, 0x80>>(k%8), "content")
-		}
-	}
-	return flip{}, false
+	return try(at, mask, "content")
 }

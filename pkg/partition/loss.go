@@ -1,0 +1,53 @@
+package partition
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/vfs"
+	"logtool/pkg/partition/logview"
+	"logtool/pkg/segment/chain"
+	"logtool/pkg/segment/evidence"
+	"logtool/pkg/segment/segfile"
+	"slices"
+)
+
+// checkLog refuses a log on which new records would hide what is wrong with it. It
+// gives any other loss from the end, whose witnesses the writer is about to remove.
+func (p *Partition) checkLog(log *logview.Log, logDir *evidence.LogDir) (*chain.Hole, error) {
+	ctx, dir := context.Background(), p.place.Dir
+	files := evidence.OfPartition(p.place.Partition, log.Listing, logDir)
+	refs, err := segfile.Arrange(ctx, files, log.Segments)
+	if i := slices.IndexFunc(refs, segfile.Ref.Misnamed); i >= 0 {
+		return nil, fmt.Errorf("%s: its name does not fit its offsets; run logtool recover first", refs[i].Path)
+	}
+	var lost *chain.Hole
+	if err == nil && len(refs) == 0 {
+		lost, err = segfile.HoleBefore(files, -1)
+	} else if err == nil {
+		lost, err = segfile.HoleAtEnd(ctx, refs[len(refs)-1])
+	}
+	if lost != nil && lost.Acknowledged {
+		return nil, fmt.Errorf("%s: %w, and they were acknowledged; run logtool recover first", dir, lost)
+	}
+	return lost, err
+}
+
+// note adds to the partition's ledger, so that a gap is known to be no new loss.
+func (p *Partition) note(kind string, offsets checkpoint.Range) error {
+	ledger, err := evidence.Ledger(p.place.Source, p.place.Dir)
+	if err != nil {
+		return err
+	}
+	attr, err := vfs.Like(p.place.Dir, checkpoint.EpochFile, layout.Name(p.segments.Load().active.BaseOffset(), layout.Log))
+	if err == nil {
+		_, err = layout.MakeStateDir(p.place.Dir)
+	}
+	if err != nil {
+		return err
+	}
+	data := checkpoint.FormatLedger(append(ledger.Claims, checkpoint.Decision{Kind: kind, Range: offsets}))
+	return vfs.Replace(ledger.Path, p.statePath("new-lost"), bytes.NewReader(data), attr)
+}

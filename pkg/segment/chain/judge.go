@@ -1,0 +1,126 @@
+package chain
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"logtool/pkg/internal/checkpoint"
+)
+
+// sentence is what a stretch deserves. The gravest is carried out first, since
+// that may explain what speaks against its neighbours.
+type sentence struct {
+	gravity int // 0 if it stays
+	doubt   bool
+	con     witnesses
+}
+
+var errUntied = errors.New("they lie as a misplaced page would, and nothing ties them to this place")
+
+// testimony sums up what is said of a stretch. One batch's epoch may be a
+// flipped bit, so only all of them count.
+func (c *court) testimony(s stretch) (t testimony) {
+	wrongEpochs := epochs
+	for i := s.from; i < s.to; i++ {
+		t.pro, t.con, wrongEpochs = t.pro|c.said[i].pro, t.con|c.said[i].con&^epochs, wrongEpochs&c.said[i].con
+	}
+	if t.con |= wrongEpochs; s.left == twin || s.right == twin || s.seams() == 0 && s.onePage {
+		t.pro &^= offsetIndex // another partition's batches may lie just where ours do
+	}
+	return t
+}
+
+// anchored reports whether a stretch starts or ends just as the file must.
+func (c *court) anchored(s stretch) bool {
+	return s.left != twin && s.right != twin && (s.to == len(c.items) || s.from == 0 && c.Base > 0 && c.items[0].BaseOffset == c.Base)
+}
+
+// weigh passes sentence on a stretch whose producers' sequences break so often.
+func (c *court) weigh(s stretch, breaks int) sentence {
+	t := c.testimony(s)
+	t.note(sequences, false, breaks > 0)
+	// An index that fits nothing in the file may be the stranger itself.
+	firm := t.con &^ hearsay &^ ((offsetIndex | timeIndex) &^ c.credible)
+	whole, seams := s.from == 0 && s.to == len(c.items), s.seams()
+	page := s.onePage && s.left != closed && s.right != closed && !whole
+	// Against a long stretch both indexes are one witness: they are lost and copied together.
+	kinds := bits.OnesCount8(uint8(t.con&^(hearsay|timeIndex|offsetIndex))) + min(int(t.con&(timeIndex|offsetIndex)), 1)
+	verdict := sentence{gravity: 1 + min(breaks, 8) + 10*seams + 30*bits.OnesCount8(uint8(firm)), doubt: true, con: t.con}
+	switch {
+	case c.vouchedFor(s):
+		return sentence{}
+	case t.pro != 0:
+		if seams+min(breaks, 1) < 2 || firm == 0 {
+			return sentence{}
+		}
+	case seams == 2 && firm != 0, (seams > 0 || page) && bits.OnesCount8(uint8(firm)) >= 2, kinds >= 2 && t.con&snapshots != 0:
+		verdict.doubt = false
+	case seams > 0 && (t.con != 0 || !c.anchored(s)), page && firm != 0, kinds >= 2, c.overruns(s):
+	default:
+		return sentence{}
+	}
+	return verdict
+}
+
+// overruns reports whether a stretch goes on, offset by offset, past the next segment's start.
+func (c *court) overruns(s stretch) bool {
+	return c.Ceiling > 0 && s.to+1 < len(c.items) && c.items[s.to].Follows(&c.items[s.to-1]) && c.items[s.to].BaseOffset == c.items[s.to-1].LastOffset+1 && c.items[s.to].LastOffset >= c.Ceiling
+}
+
+func (c *court) vouchedFor(s stretch) bool {
+	return slices.ContainsFunc(c.Vouched, func(r checkpoint.Range) bool {
+		return r.First <= c.items[s.from].BaseOffset && c.items[s.to-1].LastOffset <= r.Last
+	})
+}
+
+// judge puts out of play those of the kept stretches that fare worse than their
+// neighbours, and reports whether there were any.
+func (c *court) judge(kept []bool) (found bool) {
+	all := c.stretches(func(i int) bool { return kept[i] })
+	sentences := make([]sentence, len(all)+2)
+	for n, breaks := range c.sequenceBreaks(all) {
+		sentences[n+1] = c.weigh(all[n], breaks)
+	}
+	for n, s := range all {
+		verdict := sentences[n+1]
+		if verdict.gravity == 0 || verdict.gravity < max(sentences[n].gravity, sentences[n+2].gravity) {
+			continue
+		}
+		why := errUntied
+		if verdict.con != 0 {
+			why = fmt.Errorf("they disagree with %s", verdict.con)
+		}
+		for i := s.from; i < s.to; i++ {
+			c.refuted[i], c.doubted[i], found = why, verdict.doubt, true
+		}
+	}
+	return found
+}
+
+// rank gives each item the factor of its weight: a stretch that may be a misplaced
+// page never outweighs one that cannot be, however many batches it has.
+func (c *court) rank() {
+	c.factor = make([]int64, len(c.items))
+	for _, s := range c.stretches(c.candidate) {
+		seams := s.seams()
+		if t := c.testimony(s); t.pro&offsetIndex != 0 || c.anchored(s) {
+			seams = 0
+		}
+		for i := s.from; i < s.to; i++ {
+			c.factor[i] = 1 << (10 * (2 - seams))
+		}
+	}
+}
+
+func (w witnesses) String() string {
+	var names []string
+	for bit, name := range witnessNames {
+		if w&(1<<bit) != 0 {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, " and ")
+}

@@ -1,0 +1,110 @@
+package chain
+
+import (
+	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/scan"
+)
+
+// A disk misplaces whole pages. The batches that lie across such a page's edges
+// fail their checksums, and those inside it pass. So a stretch of batches is
+// suspect where taking it for a misplaced page explains the damage around it.
+
+// stretch is items from and up to to, which follow on with no page's edge between them.
+type stretch struct {
+	from, to    int
+	left, right side
+	onePage     bool
+}
+
+// side is what lies at one end of a stretch.
+type side uint8
+
+const (
+	closed side = iota // a page cannot end here
+	open               // one can, and nothing suggests it
+	seam               // all that is wrong here is what a misplaced page would cause
+	twin               // the same, but batches are of one size, so positions prove nothing
+)
+
+// seams counts the sides that a misplaced page would explain. One is enough only
+// for a stretch inside a single page.
+func (s *stretch) seams() (n int) {
+	for _, side := range []side{s.left, s.right} {
+		if side >= seam {
+			n++
+		}
+	}
+	if n == 1 && !s.onePage {
+		return 0
+	}
+	return n
+}
+
+// stretches divides the items that are in play. A seam whose other side has been
+// put out of play is explained by that.
+func (c *court) stretches(inPlay func(int) bool) (all []stretch) {
+	for i := 0; i < len(c.items); i++ {
+		if !inPlay(i) {
+			continue
+		}
+		s := stretch{from: i, to: i + 1}
+		for ; s.to < len(c.items) && inPlay(s.to) && c.items[s.to].Follows(&c.items[s.to-1]) && c.items[s.to].Position%scan.Page != 0; s.to++ {
+		}
+		s.left, s.right = c.side(s.from, -1, inPlay), c.side(s.to-1, +1, inPlay)
+		s.onePage = c.items[s.from].Position/scan.Page == (c.items[s.to-1].End()-1)/scan.Page
+		all, i = append(all, s), s.to-1
+	}
+	return all
+}
+
+// side looks one step from item i.
+func (c *court) side(i, step int, inPlay func(int) bool) side {
+	next, beyond := i+step, i+2*step
+	exists := func(j int) bool { return j >= 0 && j < len(c.items) }
+	if !exists(next) {
+		return open
+	}
+	if c.items[next].Kind.Ordered() {
+		before, after := &c.items[min(i, next)], &c.items[max(i, next)]
+		switch {
+		case after.Position%scan.Page != 0:
+			return closed
+		case inPlay(next) && (after.BaseOffset <= before.LastOffset || c.dense && after.BaseOffset > before.LastOffset+1):
+			return seam
+		}
+		return open
+	}
+	d := &c.items[next]
+	edge := (d.Position + scan.Page - 1) / scan.Page * scan.Page // the first in it
+	if edge == d.Position && d.Size > 0 {
+		edge += scan.Page
+	}
+	if exists(beyond) && c.items[beyond].Kind.Ordered() && !inPlay(beyond) {
+		return open
+	} else if edge > d.End() {
+		return map[bool]side{true: closed, false: open}[exists(beyond)]
+	}
+	// The batch that begins the damage must reach the edge, and no whole page lie beyond its reach.
+	reach := d.Position + max(d.Size, batch.HeaderSize)
+	switch {
+	case d.Kind == scan.Zeros || d.Kind.Whole() || d.OneBit || reach <= edge || d.End()/scan.Page*scan.Page > reach:
+		return open
+	case d.Size != d.Length:
+		return seam
+	case d.Size == c.items[i].Size && (!exists(beyond) || d.Size == c.items[beyond].Size):
+		return twin
+	}
+	return closed // its length leads just to the next batch
+}
+
+// isDense reports whether offsets follow on wherever batches do, but at pages' edges
+// and before the last batch of a run.
+func (c *court) isDense() bool {
+	for i := 1; i+1 < len(c.items); i++ {
+		it, before := &c.items[i], &c.items[i-1]
+		if it.Follows(before) && c.items[i+1].Follows(it) && it.BaseOffset > before.LastOffset+1 && it.Position%scan.Page != 0 || it.Kind == scan.Intact && it.Length == it.Size && int64(it.Count) < it.Span() {
+			return false
+		}
+	}
+	return true
+}

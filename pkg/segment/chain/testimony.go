@@ -1,0 +1,169 @@
+package chain
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+
+	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/index"
+	"logtool/pkg/segment/scan"
+)
+
+// witnesses is a set of kinds of evidence.
+type witnesses uint8
+
+const (
+	offsetIndex witnesses = 1 << iota
+	timeIndex
+	epochs
+	snapshots
+	sequences
+	// hearsay is what a sound log can have against it too: a checkpoint that lags,
+	// a producer that has expired.
+	hearsay
+)
+
+var witnessNames = []string{"the offset index", "the time index", "the leader epochs", "a producer snapshot", "the producers' sequences", "the checkpoints"}
+
+// testimony is who speaks for some batches, and who against.
+type testimony struct{ pro, con witnesses }
+
+func (t *testimony) note(w witnesses, pro, con bool) {
+	if pro {
+		t.pro |= w
+	}
+	if con {
+		t.con |= w
+	}
+}
+
+// hear holds each batch that is listed singly against the files beside the log.
+func (c *court) hear() {
+	entries := make([]index.OffsetEntry, c.Offsets.Len())
+	for i := range entries {
+		entries[i] = c.Offsets.At(i)
+	}
+	slices.SortFunc(entries, func(a, b index.OffsetEntry) int { return cmp.Compare(a.Position, b.Position) })
+	var known []producers
+	for _, s := range c.Snapshots {
+		known = append(known, producersOf(s.Offset, s.Claims))
+	}
+	c.said = make([]testimony, len(c.items))
+	for i := range c.items {
+		it, t := &c.items[i], &c.said[i]
+		for len(entries) > 0 && entries[0].Position < it.Position {
+			entries = entries[1:]
+		}
+		if !it.Kind.Ordered() || it.Length != it.Size {
+			continue
+		}
+		if len(entries) > 0 && entries[0].Position < it.End() && entries[0] != (index.OffsetEntry{Offset: c.Base}) {
+			e := entries[0] // a follower's may name a later batch of the same fetch
+			t.note(offsetIndex, e.Position == it.Position && e.Offset == it.LastOffset, e.Position != it.Position || e.Offset < it.BaseOffset)
+		}
+		if n := sort.Search(c.Times.Len(), func(n int) bool { return c.Times.At(n).Offset >= it.BaseOffset }); n < c.Times.Len() {
+			e := c.Times.At(n)
+			t.note(timeIndex, e.Offset <= it.LastOffset && e.Timestamp == it.MaxTimestamp, it.MaxTimestamp > e.Timestamp || e.Offset <= it.LastOffset && e.Timestamp != it.MaxTimestamp)
+		}
+		if c.Preallocated {
+			t.con = 0
+		}
+		if n := sort.Search(len(c.Epochs), func(n int) bool { return c.Epochs[n].StartOffset > it.BaseOffset }); n > 0 && it.LeaderEpoch >= 0 {
+			t.note(epochs, false, it.LeaderEpoch < c.Epochs[n-1].Epoch || it.LeaderEpoch > c.Epochs[n-1].Epoch && n < len(c.Epochs))
+		}
+		for _, p := range known {
+			p.hear(it, t)
+		}
+		t.note(hearsay, false, c.Closed && c.Acknowledged > 0 && it.BaseOffset > c.Acknowledged)
+		c.credible |= t.pro
+	}
+}
+
+// producers is a snapshot, to look things up in.
+type producers struct {
+	offset int64
+	byID   map[int64]checkpoint.Producer
+	byLast []checkpoint.Producer
+}
+
+func producersOf(offset int64, list []checkpoint.Producer) producers {
+	p := producers{offset, make(map[int64]checkpoint.Producer, len(list)), slices.Clone(list)}
+	for _, producer := range list {
+		p.byID[producer.ID] = producer
+	}
+	slices.SortFunc(p.byLast, func(a, b checkpoint.Producer) int { return cmp.Compare(a.LastOffset, b.LastOffset) })
+	return p
+}
+
+func (p producers) hear(it *scan.Item, t *testimony) {
+	if n := sort.Search(len(p.byLast), func(n int) bool { return p.byLast[n].LastOffset >= it.BaseOffset }); n < len(p.byLast) && p.byLast[n].LastOffset <= it.LastOffset {
+		e := p.byLast[n]
+		same := e.ID == it.ProducerID && e.LastOffset == it.LastOffset && e.LastSequence == lastOf(it).sequence
+		t.note(snapshots, same && e.Timestamp == it.MaxTimestamp, !same)
+	}
+	e, listed := p.byID[it.ProducerID]
+	switch at := (point{e.Epoch, e.LastSequence, e.LastOffset}); {
+	case !sequenced(it) || listed && e.LastOffset < 0:
+	case !listed:
+		t.note(hearsay, false, it.LastOffset < p.offset)
+	case it.BaseOffset >= p.offset:
+		t.note(snapshots, false, !at.leadsTo(firstOf(it), it.BaseOffset-p.offset))
+	case e.LastOffset != it.LastOffset:
+		t.note(snapshots, false, e.LastOffset < it.LastOffset || !lastOf(it).leadsTo(at, e.LastOffset-it.LastOffset-1))
+	}
+}
+
+// point is a record in a producer's sequence.
+type point struct {
+	epoch    int16
+	sequence int32
+	offset   int64
+}
+
+func sequenced(it *scan.Item) bool {
+	return it.ProducerID >= 0 && it.BaseSequence >= 0 && it.Length == it.Size && !it.Attributes.Has(batch.Control)
+}
+
+func firstOf(it *scan.Item) point { return point{it.ProducerEpoch, it.BaseSequence, it.BaseOffset} }
+
+func lastOf(it *scan.Item) point {
+	return point{it.ProducerEpoch, int32((int64(it.BaseSequence) + it.Span() - 1) & math.MaxInt32), it.LastOffset}
+}
+
+// leadsTo reports whether a producer can have come from one point to another, if
+// so many records between them are unaccounted for.
+func (p point) leadsTo(next point, unseen int64) bool {
+	if next.epoch != p.epoch {
+		return next.epoch > p.epoch
+	}
+	return int64((next.sequence-p.sequence-1)&math.MaxInt32) <= unseen
+}
+
+// sequenceBreaks counts, for each stretch, how often a producer's sequence breaks
+// between it and another.
+func (c *court) sequenceBreaks(all []stretch) []int {
+	type seen struct {
+		point
+		stretch int
+		others  int64
+	}
+	breaks, last, offsets := make([]int, len(all)), map[int64]seen{}, int64(0)
+	for n, s := range all {
+		for i := s.from; i < s.to; i++ {
+			it := &c.items[i]
+			if was, ok := last[it.ProducerID]; ok && sequenced(it) && was.stretch != n && !was.leadsTo(firstOf(it), it.BaseOffset-was.offset-1-(offsets-was.others)) {
+				breaks[n], breaks[was.stretch] = breaks[n]+1, breaks[was.stretch]+1
+			}
+			if it.Length == it.Size {
+				offsets += it.Span()
+			}
+			if sequenced(it) {
+				last[it.ProducerID] = seen{lastOf(it), n, offsets}
+			}
+		}
+	}
+	return breaks
+}
