@@ -52,7 +52,8 @@ func checkingFlags() []cli.Flag {
 func writingFlags() []cli.Flag {
 	return []cli.Flag{
 		switchFlag("dry-run", "print the plan and change nothing", "n"),
-		switchFlag("force", "go on where a refusal asks for it"),
+		listFlag("allow", "take the one `RISK` that a refusal names"),
+		switchFlag("force", "take every risk that a refusal names"),
 		pathFlag("undo-dir", "keep what is removed in `DIR`"),
 		switchFlag("no-undo", "keep nothing of what is removed"),
 	}

@@ -158,5 +158,9 @@ func (f *flags) checking() recover.Options {
 }
 
 func (f *flags) writing() recover.Writing {
-	return recover.Writing{DryRun: f.Bool("dry-run"), Force: f.Bool("force"), UndoDir: f.path("undo-dir"), NoUndo: f.Bool("no-undo")}
+	risks, err := recover.ParseRisks(strings.FieldsFunc(strings.Join(f.StringSlice("allow"), ","), func(r rune) bool { return r == ',' || r == ' ' })...)
+	if err != nil {
+		f.fail("--allow: %w", err)
+	}
+	return recover.Writing{DryRun: f.Bool("dry-run"), Allow: risks, Force: f.Bool("force"), UndoDir: f.path("undo-dir"), NoUndo: f.Bool("no-undo")}
 }

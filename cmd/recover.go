@@ -28,6 +28,7 @@ is removed is kept for "logtool undo". The broker must be stopped.
 			switchFlag("heal", "correct a single flipped bit"),
 			switchFlag("salvage", "drop only the damaged bytes, leaving a gap"),
 			listFlag("transaction", "with --salvage, `ID=HOW` a transaction stood, where HOW is commit, abort or open"),
+			valueFlag("doubtful", "`WHAT` to do with batches on which the evidence ties: keep or drop"),
 			switchFlag("truncate", "drop all from the first damage on, as a broker would"),
 			valueFlag("topic-id", "write `ID` to partition.metadata"),
 			switchFlag("rebuild-indexes", "rebuild all indexes, sound or not"),
@@ -42,7 +43,7 @@ func (e *env) recover(f *flags) error {
 	repair := recover.Repair{
 		Options: f.checking(), Writing: f.writing(),
 		Replica: f.path("from-replica"), Heal: f.Bool("heal"), Salvage: f.Bool("salvage"), Truncate: f.Bool("truncate"),
-		Transactions: map[int64]recover.Ending{}, TopicID: f.path("topic-id"),
+		Transactions: map[int64]recover.Ending{}, TopicID: f.path("topic-id"), Doubtful: recover.Doubtful(f.path("doubtful")),
 		RebuildIndexes: f.Bool("rebuild-indexes"), IndexIntervalBytes: f.interval(),
 	}
 	if repair.Replica == "-" {

@@ -24,12 +24,13 @@ func (p *Partition) checkLog(log *logview.Log, logDir *evidence.LogDir) (*chain.
 		return nil, fmt.Errorf("%s: its name does not fit its offsets; run logtool recover first", refs[i].Path)
 	}
 	var lost *chain.Hole
+	var torn bool
 	if err == nil && len(refs) == 0 {
 		lost, err = segfile.HoleBefore(files, -1)
 	} else if err == nil {
-		lost, err = segfile.HoleAtEnd(ctx, refs[len(refs)-1])
+		lost, torn, err = segfile.HoleAtEnd(ctx, refs[len(refs)-1])
 	}
-	if lost != nil && lost.Acknowledged {
+	if lost != nil && lost.Acknowledged && !torn { // a cut is reported
 		return nil, fmt.Errorf("%s: %w, and they were acknowledged; run logtool recover first", dir, lost)
 	}
 	return lost, err

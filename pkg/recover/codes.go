@@ -30,6 +30,10 @@ const (
 	CodeOwnership          = check.Ownership
 	CodeKRaftSnapshotWrong = check.KRaftSnapshotWrong
 	CodeMetadataGap        = check.MetadataGap
+	CodeMissingOffsets     = check.MissingOffsets
+	CodeMissingPartition   = check.MissingPartition
+	CodeSegmentMisnamed    = check.SegmentMisnamed
+	CodeDoubtfulBatches    = check.DoubtfulBatches
 )
 
 // Codes lists the codes of findings, worst first.

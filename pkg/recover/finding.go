@@ -28,9 +28,13 @@ type Finding struct {
 	FileBytes   int64    `json:"file_bytes,omitempty"` // the size of a damaged log
 	FirstOffset *int64   `json:"first_offset,omitempty"`
 	LastOffset  *int64   `json:"last_offset,omitempty"`
-	Message     string   `json:"message"`
-	Broker      string   `json:"broker"` // what a broker would do with it
-	Fix         string   `json:"fix"`    // what to run or do
+	// Of offsets that are gone: the file that shows it, and the times between which they were written.
+	Witness  string `json:"witness,omitempty"`
+	FromTime *int64 `json:"from_timestamp,omitempty"`
+	ToTime   *int64 `json:"to_timestamp,omitempty"`
+	Message  string `json:"message"`
+	Broker   string `json:"broker"` // what a broker would do with it
+	Fix      string `json:"fix"`    // what to run or do
 	// Choices are the ways to mend all damage in the partition, least loss
 	// first. They stand on its first finding that needs one.
 	Choices []Choice `json:"choices,omitempty"`
@@ -56,7 +60,7 @@ func worstFirst(findings []mend.Told) []Finding {
 	})
 	out := make([]Finding, len(findings))
 	for i, f := range findings {
-		out[i] = Finding{f.Code, Severity(f.Severity), f.Path, f.Position, f.Length, f.FileBytes, f.First, f.Last, f.Message, f.Broker, cmp.Or(f.Fix, "nothing to do"), nil}
+		out[i] = Finding{f.Code, Severity(f.Severity), f.Path, f.Position, f.Length, f.FileBytes, f.First, f.Last, f.Witness, f.FromTime, f.ToTime, f.Message, f.Broker, cmp.Or(f.Fix, "nothing to do"), nil}
 		for _, c := range f.Choices {
 			out[i].Choices = append(out[i].Choices, Choice(c))
 		}

@@ -27,7 +27,7 @@ func (w *writer) guard(d *logDir) (mendable []*check.Finding, err error) {
 	})
 	dropsPoints := len(others) < len(d.findings)
 	dropsMarker := d.Files.Marker && slices.ContainsFunc(sound(d.tasks), func(t *task) bool { return t.Plan.AltersLog })
-	if w.Force || !dropsMarker && !dropsPoints {
+	if w.allowed().Has(mend.ExposedDamage) || !dropsMarker && !dropsPoints {
 		return d.findings, nil
 	}
 	exposed, err := w.exposedIn(d)
@@ -36,12 +36,28 @@ func (w *writer) guard(d *logDir) (mendable []*check.Finding, err error) {
 	}
 	why := fmt.Sprintf("a broker's next start could then cut %s at any damage and delete all after it", strings.Join(exposed, ", "))
 	if dropsPoints {
-		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: %s was not rewritten, which loses recovery points: %s. Mend that first, or add --force", d.Path, checkpoint.RecoveryPoint, why))
+		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: %s was not rewritten, which loses recovery points: %s. Mend that first, or add %s", d.Path, checkpoint.RecoveryPoint, why, mend.ExposedDamage.Flag()))
 	}
-	if dropsMarker {
+	if d.keepsMarker = dropsMarker && w.allowed().Has(mend.StaleMarker); d.keepsMarker {
+		w.extra.Warnings = append(w.extra.Warnings, fmt.Sprintf("%s: the clean-shutdown marker stays, since %s. Mend that before the broker starts, which removes the marker: with it, a broker trusts producer state that may now be stale", d.Path, why))
+	} else if dropsMarker {
 		w.block(d, why)
 	}
 	return others, nil
+}
+
+// unblockAdvice lets the commands for single partitions work in any order, where
+// the guard would hold each back for another's damage.
+func (j *job) unblockAdvice() {
+	for _, d := range j.dirs {
+		exposed := those(d.tasks, func(t *task) bool { return t.Exposed != "" })
+		stays := d.Files.Marker && !slices.ContainsFunc(d.tasks, func(t *task) bool { return t.marker != journal.Never })
+		for _, t := range d.tasks {
+			if stays && (len(exposed) > 1 || len(exposed) == 1 && exposed[0] != t) {
+				t.Allow(t.Dir, mend.StaleMarker)
+			}
+		}
+	}
 }
 
 // block plans anew each partition whose plan would remove the marker.

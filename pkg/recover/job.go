@@ -56,8 +56,9 @@ type job struct {
 // logDir is a log directory's part in a call.
 type logDir struct {
 	check.LogDir
-	tasks    []*task
-	findings []*check.Finding // that belong to no partition
+	tasks       []*task
+	findings    []*check.Finding // that belong to no partition
+	keepsMarker bool             // though logs change
 }
 
 // task is a partition's part in a call. Once err is set it is passed over.
@@ -138,6 +139,16 @@ func (j *job) start(writing bool) (err error) {
 		_, err = j.env.Metadata()
 	}
 	return err
+}
+
+// addAbsent adds the partitions that should be there, and are not.
+func (j *job) addAbsent() {
+	for _, d := range j.dirs {
+		for _, place := range j.env.Absent(&d.LogDir) {
+			t := &task{Partition: place, home: d}
+			d.tasks, j.tasks = append(d.tasks, t), append(j.tasks, t)
+		}
+	}
 }
 
 func (j *job) readLogDirs() (err error) {

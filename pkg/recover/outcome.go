@@ -17,6 +17,7 @@ import (
 func (w *writer) outcome(err error) (*Outcome, error) {
 	o := &w.extra
 	o.DryRun = w.DryRun
+	w.unblockAdvice()
 	o.Actions, o.Lost, o.Undo = append([]Action{}, o.Actions...), []Loss{}, []string{}
 	o.Refusals, o.Warnings = append([]string{}, o.Refusals...), append([]string{}, o.Warnings...)
 	for _, t := range w.tasks {
@@ -30,6 +31,7 @@ func (w *writer) outcome(err error) (*Outcome, error) {
 		}
 		if t.err == nil {
 			o.Actions, o.Lost = appendActions(o.Actions, t.Plan.Actions), appendLost(o.Lost, t.Plan.Lost)
+			o.Acknowledged = append(o.Acknowledged, worstFirst(t.Acknowledged)...)
 			o.Refusals, o.Warnings = append(o.Refusals, t.Refusals...), append(o.Warnings, t.Warnings...)
 		}
 	}

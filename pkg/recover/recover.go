@@ -19,8 +19,10 @@ import (
 type Writing struct {
 	// DryRun plans and changes nothing. It takes no lock.
 	DryRun bool
-	// Force allows dropping offsets from an internal topic, and a change that
-	// exposes damage elsewhere to a broker's recovery.
+	// Allow names the risks that may be taken.
+	Allow Risks
+	// Force takes every risk that a refusal names, and drops offsets even from
+	// the metadata log.
 	Force bool
 	// UndoDir is where removed bytes are kept; by default in the partition.
 	UndoDir string
@@ -36,6 +38,15 @@ const (
 	Committed Ending = "commit"
 	Aborted   Ending = "abort"
 	StillOpen Ending = "open"
+)
+
+// Doubtful is a decision on batches that may or may not be the log's.
+type Doubtful string
+
+// The decisions. Dropping them goes with Salvage.
+const (
+	KeepDoubtful Doubtful = "keep"
+	DropDoubtful Doubtful = "drop"
 )
 
 // Repair says what Recover may do. With nothing set it makes every repair that
@@ -56,6 +67,8 @@ type Repair struct {
 	// Truncate cuts at the first damage and drops all after it.
 	Truncate bool
 
+	// Doubtful settles what becomes of batches on which the evidence ties.
+	Doubtful Doubtful
 	// Transactions settles, by producer id, what a salvage cannot tell.
 	Transactions map[int64]Ending
 	// TopicID is written to the one partition's partition.metadata.
@@ -71,11 +84,14 @@ type Outcome struct {
 	Changed bool `json:"changed"`
 	// OK means that nothing was refused and no error remains. In a dry run it
 	// also means that there is nothing to do.
-	OK       bool      `json:"ok"`
-	DryRun   bool      `json:"dry_run"`
-	Actions  []Action  `json:"actions"`
-	Lost     []Loss    `json:"lost"`
-	Findings []Finding `json:"findings"` // that remain, worst first
+	OK      bool     `json:"ok"`
+	DryRun  bool     `json:"dry_run"`
+	Actions []Action `json:"actions"`
+	Lost    []Loss   `json:"lost"`
+	// Acknowledged are those of the offsets lost from a log's end that the
+	// checkpoints had as safe, with how to get them back.
+	Acknowledged []Finding `json:"acknowledged,omitempty"`
+	Findings     []Finding `json:"findings"` // that remain, worst first
 	// Refusals say what was not done for want of a decision, and how to make it.
 	Refusals []string `json:"refusals"`
 	Warnings []string `json:"warnings"`
@@ -113,13 +129,16 @@ func Recover(ctx context.Context, paths []string, repair Repair) (_ *Outcome, er
 		return nil, err
 	}
 	j.env.RebuildAll, j.env.Interval, j.scope.TopicID = repair.RebuildIndexes, repair.IndexIntervalBytes, repair.TopicID
-	wish := mend.Wish{Heal: repair.Heal, Salvage: repair.Salvage, Truncate: repair.Truncate, Force: repair.Force, Endings: map[int64]batch.ControlType{}}
+	wish := mend.Wish{Heal: repair.Heal, Salvage: repair.Salvage, Truncate: repair.Truncate, Allowed: repair.allowed(), Endings: map[int64]batch.ControlType{}}
+	if repair.Doubtful != "" {
+		wish.KeepDoubtful = new(repair.Doubtful == KeepDoubtful)
+	}
 	for producer, ending := range repair.Transactions {
 		wish.Endings[producer] = endings[ending]
 	}
 	var spool source.Spool
 	defer func() { err = errors.Join(err, spool.Close()) }()
-	if wish.Replica, err = repair.replica(len(j.tasks) > 1, &spool); err != nil {
+	if wish.Replica, err = repair.replica(len(j.tasks) > 1 || j.dirs[0].Whole && repair.ReplicaStream == nil && len(j.tasks) == 0, &spool); err != nil {
 		return nil, err
 	}
 	return j.write("recover", repair.Writing, func(d *check.Diagnosis) (mend.Result, error) { return mend.Recover(d, wish) })
@@ -148,6 +167,10 @@ func (r *Repair) validate(j *job) error {
 		return errors.New("--salvage keeps what follows the damage and --truncate drops it: choose one")
 	case len(r.Transactions) > 0 && !r.Salvage:
 		return errors.New("--transaction goes with --salvage")
+	case r.Doubtful != "" && r.Doubtful != KeepDoubtful && r.Doubtful != DropDoubtful:
+		return fmt.Errorf("--doubtful: %q is not keep or drop", r.Doubtful)
+	case r.Doubtful == DropDoubtful && !r.Salvage:
+		return errors.New("--doubtful drop goes with --salvage")
 	case r.IndexIntervalBytes < 0:
 		return errors.New("the index interval is negative")
 	case r.TopicID != "" && (len(j.tasks) != 1 || j.tasks[0].File != "" || j.dirs[0].Whole):

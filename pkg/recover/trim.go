@@ -53,7 +53,7 @@ func Trim(ctx context.Context, path string, t Trimming) (*Outcome, error) {
 				}
 			}
 		}
-		r, err := mend.Trim(d, mend.Trimming{Before: t.Before, BeforeTime: t.BeforeTime, Keep: t.Keep, Force: t.Force})
+		r, err := mend.Trim(d, mend.Trimming{Before: t.Before, BeforeTime: t.BeforeTime, Keep: t.Keep, Allowed: t.allowed()})
 		if len(r.Plan.Changes) > 0 {
 			r.Plan.Lost = append(trimmedBefore(d.Listing), r.Plan.Lost...)
 		}

@@ -28,6 +28,6 @@ func Truncate(ctx context.Context, path string, t Truncation) (*Outcome, error) 
 		return nil, err
 	}
 	return j.write("truncate", t.Writing, func(d *check.Diagnosis) (mend.Result, error) {
-		return mend.Truncate(d, mend.Truncation{To: t.To, ToTime: t.ToTime, SplitBatch: t.SplitBatch, Force: t.Force})
+		return mend.Truncate(d, mend.Truncation{To: t.To, ToTime: t.ToTime, SplitBatch: t.SplitBatch, Allowed: t.allowed()})
 	})
 }

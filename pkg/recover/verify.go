@@ -60,12 +60,15 @@ func (j *job) verify() (*Report, error) {
 	if err := j.start(false); err != nil {
 		return nil, err
 	}
+	present := len(j.tasks)
+	j.addAbsent()
 	var mu sync.Mutex
 	var total check.Counts
 	j.each(j.tasks, func(t *task) error {
 		d, err := j.env.ExamineSettled(t.Partition, &t.home.LogDir, j.scope)
 		if err == nil {
 			t.Findings, err = mend.Tell(d)
+			t.Exposed = d.Exposed()
 			mu.Lock()
 			defer mu.Unlock()
 			total.Add(d.Counts)
@@ -73,6 +76,7 @@ func (j *job) verify() (*Report, error) {
 		return err
 	})
 	err := errors.Join(j.err(), j.examineLogDirs())
+	j.unblockAdvice()
 	findings := j.findings()
-	return &Report{err == nil && !hasError(findings), j.Depth, len(j.tasks), total.Segments, total.Batches, total.Records, total.Bytes, findings}, err
+	return &Report{err == nil && !hasError(findings), j.Depth, present, total.Segments, total.Batches, total.Records, total.Bytes, findings}, err
 }

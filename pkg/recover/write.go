@@ -38,6 +38,7 @@ func (j *job) write(command string, how Writing, decide func(*check.Diagnosis) (
 	if err := w.resume(); err != nil {
 		return nil, err
 	}
+	j.addAbsent()
 	w.plan(j.tasks, decide)
 	err = j.examineLogDirs()
 	for _, d := range j.dirs {
@@ -123,7 +124,7 @@ func (w *writer) applyAll(d *logDir) error {
 	tasks := sound(d.tasks)
 	var corrected []plan.Change
 	for _, t := range tasks {
-		if corrected = append(corrected, t.Corrected...); t.Plan.AltersLog {
+		if corrected = append(corrected, t.Corrected...); t.Plan.AltersLog && !d.keepsMarker {
 			t.marker = journal.First
 		}
 	}
@@ -131,8 +132,8 @@ func (w *writer) applyAll(d *logDir) error {
 	// unreadable checkpoint no broker starts, so that goes last instead.
 	shared, mended := mend.Shared(mendable, corrected)
 	urgent := those(tasks, func(t *task) bool { return t.Plan.Urgent })
-	unmended := func() bool { return !w.Force && len(sound(urgent)) < len(urgent) }
-	if d.Files.Marker && len(mended) == 0 && len(urgent) > 0 {
+	unmended := func() bool { return !w.allowed().Has(mend.ExposedDamage) && len(sound(urgent)) < len(urgent) }
+	if d.Files.Marker && !d.keepsMarker && len(mended) == 0 && len(urgent) > 0 {
 		for _, t := range urgent {
 			t.marker = journal.Never
 		}
@@ -152,7 +153,7 @@ func (w *writer) applyAll(d *logDir) error {
 	}
 	w.each(tasks[min(len(tasks), 1):], w.apply)
 	if unmended() {
-		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: its checkpoints were not rewritten, since a broker would then start and cut the partition whose repair failed. Run this again, or add --force", d.Path))
+		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: its checkpoints were not rewritten, since a broker would then start and cut the partition whose repair failed. Run this again, or add %s", d.Path, mend.ExposedDamage.Flag()))
 		w.each(tasks, w.apply)
 		return nil
 	}

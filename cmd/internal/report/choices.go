@@ -12,7 +12,11 @@ import (
 
 func (r Report) choices(f recover.Finding) {
 	r.Line()
-	r.Text("", "Ways to mend "+filepath.Dir(f.Path)+", least loss first:", color.Bold)
+	dir := f.Path
+	if f.Code != recover.CodeMissingPartition {
+		dir = filepath.Dir(dir)
+	}
+	r.Text("", "Ways to mend "+dir+", least loss first:", color.Bold)
 	var rows [][]string
 	for i, c := range f.Choices {
 		rows = append(rows, []string{fmt.Sprint(i + 1), c.Flag, fmt.Sprint(c.Records), screen.Span(c.FirstOffset, c.LastOffset), r.period(c.FromTime, c.ToTime)})

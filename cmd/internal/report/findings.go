@@ -148,7 +148,7 @@ func (r Report) group(group []recover.Finding) {
 
 // fix wraps advice, and puts a command that ends it on a line of its own.
 func (r Report) fix(fix string) {
-	for _, program := range []string{"logtool ", "kafka-transactions.sh ", "chown ", "chmod ", "mv "} {
+	for _, program := range []string{"ssh ", "logtool ", "kafka-transactions.sh ", "chown ", "chmod ", "mv "} {
 		if strings.HasPrefix(fix, program) {
 			r.Command("  fix:    ", fix)
 			return

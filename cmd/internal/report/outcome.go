@@ -27,11 +27,18 @@ func (r Report) Outcome(o *recover.Outcome, done string, complete bool) {
 		r.verdict("PARTLY "+done, color.FgYellow, changes+" made; the rest needs you")
 	case remains:
 		r.verdict("NOT "+done, color.FgRed, "nothing was changed; it needs you")
+	case len(o.Acknowledged) > 0:
+		r.verdict(done+", WITH LOSS", color.FgYellow, changes+" made; acknowledged records are gone")
 	case o.Changed:
 		r.verdict(done, color.FgGreen, changes+" made")
 	default:
 		r.verdict("OK", color.FgGreen, "nothing to do")
 	}
+	for _, f := range o.Acknowledged[:r.limit(len(o.Acknowledged))] {
+		r.Text("lost: ", f.Path+": "+f.Message, color.FgRed)
+		r.fix(f.Fix)
+	}
+	r.more("", len(o.Acknowledged)-r.limit(len(o.Acknowledged)), "partition")
 	r.paragraphs("refused: ", o.Refusals, color.FgRed)
 	r.actions(o.Actions)
 	r.losses(o)
@@ -82,14 +89,24 @@ func (r Report) losses(o *recover.Outcome) {
 	}
 	r.Line()
 	if len(o.Lost) == 0 {
-		r.Line("No record is lost.")
+		if slices.ContainsFunc(o.Findings, func(f recover.Finding) bool {
+			return f.Severity == recover.Error && (f.FirstOffset != nil || f.Code == recover.CodeMissingPartition)
+		}) {
+			r.Line("These changes remove no record, but do not mend the loss below.")
+		} else {
+			r.Line("No record is lost.")
+		}
 		return
 	}
 	var total int64
 	for _, l := range o.Lost {
 		total += l.Bytes
 	}
-	r.Line(r.Paint(map[bool]string{true: "To be removed", false: "Removed"}[o.DryRun]+" from the logs: "+screen.Size(total), color.Bold))
+	heading := map[bool]string{true: "To be removed", false: "Removed"}[o.DryRun] + " from the logs: " + screen.Size(total)
+	if total == 0 {
+		heading = "Gone from the logs:"
+	}
+	r.Line(r.Paint(heading, color.Bold))
 	for _, l := range o.Lost[:r.limit(len(o.Lost))] {
 		held := "no offsets"
 		if l.FirstOffset != nil {
@@ -116,6 +133,8 @@ func (r Report) next(o *recover.Outcome, remains bool) {
 		r.Text("Next: ", "run the same command without --dry-run.")
 	case remains:
 		r.Text("Next: ", "settle what remains above before you start the broker.")
+	case len(o.Acknowledged) > 0:
+		r.Text("Next: ", "fill from a replica, or see that one leads; then start the broker.")
 	default:
 		r.Text("Next: ", "start the broker.")
 	}

@@ -38,6 +38,11 @@ func Take(tree source.Tree, paths []string) (inventory Inventory, err error) {
 	}
 	for _, path := range paths {
 		target, err := Resolve(tree, path)
+		if source.Missing(err) { // a check says whether it should be there
+			if p, _ := PartitionAt(tree, path); p.LogDir != "" && p.Topic != "" {
+				target, err = &Target{Path: path, LogDir: p.LogDir, Partitions: []Partition{p}}, nil
+			}
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -45,18 +45,20 @@ func (f *File) HoleAfter(last batch.Header, position int64) (*chain.Hole, error)
 	return hole, failed
 }
 
-// HoleAtEnd is HoleAfter for a caller that has not read the segment.
-func HoleAtEnd(ctx context.Context, ref Ref) (*chain.Hole, error) {
+// HoleAtEnd is HoleAfter for a caller that has not read the segment. It also
+// reports whether damage ends that.
+func HoleAtEnd(ctx context.Context, ref Ref) (_ *chain.Hole, torn bool, err error) {
 	f, err := Open(ctx, ref)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	defer f.Close()
 	ends, err := f.Ends()
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return f.HoleAfter(ends.Last, ends.Position)
+	hole, err := f.HoleAfter(ends.Last, ends.Position)
+	return hole, ends.Position < f.Size, err
 }
 
 // HoleBefore finds offsets that are lost before a partition's first segment, or,

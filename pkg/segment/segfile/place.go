@@ -58,7 +58,9 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 	for i := range placed {
 		ref := &placed[i]
 		if n := slices.IndexFunc(strays, func(e chain.Extent) bool { return e.Name == ref.Base }); n >= 0 && bases[n] != ref.Base {
-			if ref.Base = bases[n]; !indexesFollow(*ref, strays[n]) {
+			// Where only one name has indexes, there is no choice.
+			choice := p.Listing.Has(layout.Name(bases[n], layout.Index)) || slices.Contains(bases, ref.Base)
+			if ref.Base = bases[n]; choice && !indexesFollow(*ref, strays[n]) {
 				ref.indexed = layout.Path(p.Listing.Dir, ref.Base, layout.Log)
 			}
 		}

@@ -3,28 +3,39 @@ package check
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/recover/internal/say"
+	"logtool/pkg/segment/chain"
 	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/scan"
 	"logtool/pkg/segment/segfile"
 )
 
-// Damage is a damaged range, with its place in the whole log.
+// Damage is a damaged range, with its place in the whole log. One with no bytes
+// stands for offsets of which none are left.
 type Damage struct {
 	scan.Item
 	Segment       *Segment
 	Code          string
 	Before, After *Mark // the nearest intact batches, in any segment
 	Open          []derive.Transaction
-	RecordsBefore int64 // in its segment
+	RecordsBefore int64       // in its segment
+	Hole          *chain.Hole // what the witnesses say of it, if it has no bytes or ends the log
+	// Attached means that it meets an intact batch inside a page, so that it
+	// cannot have come with a misplaced one.
+	Attached bool
 }
 
 // Lost gives the offsets that the range may have held. There is no last one if
 // nothing bounds it, and first > last if it held none.
 func (d *Damage) Lost() (first, last int64, bounded bool) {
+	if d.Code == MissingOffsets && !d.Hole.Tail {
+		return d.Hole.First, d.Hole.Last, true
+	}
 	s := d.Segment
 	first, last = max(s.Base, 0), math.MaxInt64
 	if d.Before != nil {
@@ -43,6 +54,8 @@ func (d *Damage) Lost() (first, last int64, bounded bool) {
 func (d *Damage) LostOffsets() (first, last *int64) {
 	from, to, bounded := d.Lost()
 	switch {
+	case d.Code == MissingOffsets:
+		return &d.Hole.First, &d.Hole.Last
 	case bounded && from > to:
 		return nil, nil
 	case d.Before == nil && d.Segment.Base == scan.UnknownBase:
@@ -57,6 +70,9 @@ func (d *Damage) LostOffsets() (first, last *int64) {
 	case d.Size >= d.Length && d.BaseOffset >= from:
 		last = &d.LastOffset
 	}
+	if d.Hole != nil && (last == nil || *last < d.Hole.Last) && d.Code != TornTail {
+		last = &d.Hole.Last
+	}
 	return first, last
 }
 
@@ -64,14 +80,21 @@ func (d *Damage) LostOffsets() (first, last *int64) {
 func (p *Diagnosis) placeDamage() error {
 	var before, after *Mark
 	for _, s := range p.Segments {
-		for _, d := range s.damage {
+		for _, d := range slices.Concat(s.holeBefore, s.damage, s.holeAfter) {
+			meets := func(position int64) bool { return position%scan.Page != 0 }
+			d.Attached = d.Before != nil && d.Before.position+d.Before.Size == d.Position && meets(d.Position) ||
+				d.After != nil && d.After.position == d.End() && meets(d.End()) || d.Length == s.Size
 			if d.Segment = s; d.Before == nil {
 				d.Before = before
 			}
 			if err := p.markForeign(&d); err != nil {
 				return err
 			}
-			p.Damage = append(p.Damage, &d)
+			if n := len(p.Damage) - 1; n >= 0 && d.Kind == scan.Doubtful && p.Damage[n].Kind == scan.Doubtful && p.Damage[n].Segment == s && p.Damage[n].End() == d.Position {
+				p.Damage[n].Length, p.Damage[n].LastOffset = p.Damage[n].Length+d.Length, d.LastOffset
+			} else {
+				p.Damage = append(p.Damage, &d)
+			}
 		}
 		before = cmp.Or(s.last, before)
 	}
@@ -79,28 +102,39 @@ func (p *Diagnosis) placeDamage() error {
 	for _, s := range slices.Backward(p.Segments) {
 		for ; len(rest) > 0 && rest[len(rest)-1].Segment == s; rest = rest[:len(rest)-1] {
 			d := rest[len(rest)-1]
-			d.After = cmp.Or(d.After, after)
-			switch {
-			case d.Code == UnknownFormat:
-			case d.Kind == scan.BadOffset:
-				d.Code = BadOffset
-			case d.Kind == scan.BadRecords:
-				d.Code = BadRecords
-			case d.After == nil && !followed && !s.Swapped() && d.Kind != scan.Foreign:
-				d.Code = TornTail
-			default:
-				d.Code = DamagedRange
+			if d.After = cmp.Or(d.After, after); d.Code == "" {
+				d.Code = d.code(followed)
 			}
-			followed = followed || d.Code != TornTail
+			followed = followed || !d.AtAnEnd()
 		}
 		after = cmp.Or(s.first, after)
 	}
+	p.joinTail()
 	return nil
+}
+
+func (d *Damage) code(followed bool) string {
+	switch {
+	case d.Kind == scan.BadOffset:
+		return BadOffset
+	case d.Kind == scan.BadRecords:
+		return BadRecords
+	case d.Kind == scan.Doubtful:
+		return DoubtfulBatches
+	case d.After == nil && !followed && !d.Segment.Swapped() && d.Kind != scan.Foreign:
+		return TornTail
+	}
+	return DamagedRange
+}
+
+// AtAnEnd reports whether it can be given up with no intact batch, and leaves no gap.
+func (d *Damage) AtAnEnd() bool {
+	return d.Code == TornTail || d.Code == MissingOffsets && (d.Hole.Tail || d.Before == nil && d.Hole.First < d.Segment.Base)
 }
 
 // markForeign tells a file that is not Kafka's at all.
 func (p *Diagnosis) markForeign(d *Damage) error {
-	if d.Kind.Whole() || d.Kind == scan.Foreign || d.Length < d.Segment.Size {
+	if d.Kind.Whole() || d.Kind == scan.Foreign || d.Kind == scan.Missing || d.Length < d.Segment.Size {
 		return nil
 	}
 	if p.Once() {
@@ -124,7 +158,10 @@ func (p *Diagnosis) markForeign(d *Damage) error {
 
 func (p *Diagnosis) checkDamage() error {
 	for _, d := range p.Damage {
-		f := p.add(d.Code, Error, d.Segment.Holder, d).at(d.Position, d.Length)
+		f := p.add(d.Code, Error, d.Segment.Holder, d)
+		if d.Length > 0 {
+			f.at(d.Position, d.Length)
+		}
 		if d.Code != UnknownFormat {
 			f.First, f.Last = d.LostOffsets()
 		}
@@ -132,13 +169,32 @@ func (p *Diagnosis) checkDamage() error {
 			f.Severity = Note
 		}
 	}
-	return nil
+	return p.checkAccepted()
+}
+
+// Period gives the timestamps between which its records lay, as far as they are known.
+func (d *Damage) Period() (from, to *int64) {
+	if d.Before != nil && d.Before.MaxTimestamp >= 0 {
+		from = &d.Before.MaxTimestamp
+	}
+	if d.After != nil && d.After.MaxTimestamp >= 0 {
+		to = &d.After.MaxTimestamp
+	} else if d.Hole != nil && d.Hole.Newest > 0 {
+		to = &d.Hole.Newest
+	}
+	return from, to
 }
 
 const recoverItsPartition = "run logtool recover on the partition that it came from"
 
 func (d *Damage) words(p *Diagnosis, f *Finding) Words {
 	w := Words{Message: d.Cause.Error()}
+	switch {
+	case d.Code == MissingOffsets:
+		return d.holeWords()
+	case d.Code == DoubtfulBatches:
+		w.Message = fmt.Sprintf("the checksums of the batches that claim %s hold, but %s", say.Offsets(d.BaseOffset, d.LastOffset), w.Message)
+	}
 	switch {
 	case d.Code == UnknownFormat:
 		w.Fix = "logtool never changes such a file; move it away, or use a newer logtool"
@@ -158,10 +214,10 @@ func (d *Damage) words(p *Diagnosis, f *Finding) Words {
 
 // endKnown is false if what ends the log is neither intact nor a mere torn tail.
 func (p *Diagnosis) endKnown() bool {
-	return !slices.ContainsFunc(p.Damage, func(d *Damage) bool { return d.After == nil && d.Code != TornTail })
+	return !slices.ContainsFunc(p.Damage, func(d *Damage) bool { return d.After == nil && d.Length > 0 && d.Code != TornTail })
 }
 
-// TailRemains reports whether the log ends in damage.
+// TailRemains reports whether the log ends in damage, or in a loss that is not on record.
 func (p *Diagnosis) TailRemains() bool {
 	return len(p.Damage) > 0 && p.Damage[len(p.Damage)-1].After == nil
 }
@@ -169,8 +225,11 @@ func (p *Diagnosis) TailRemains() bool {
 // Exposed names a log whose damage has intact batches after it, and would be
 // read by a start without the marker; "" if there is none.
 func (p *Diagnosis) Exposed() string {
+	if s := p.Misnamed(); len(s) > 0 {
+		return s[0].Holder
+	}
 	for _, d := range p.Damage {
-		if d.Code != TornTail && p.StartReads(d.Segment) && p.Topic != layout.MetadataTopic { // that one is always read
+		if d.Code != TornTail && d.Length > 0 && p.StartReads(d.Segment) && p.Topic != layout.MetadataTopic { // that one is always read
 			return d.Segment.Holder
 		}
 	}

@@ -23,9 +23,10 @@ type Scope struct {
 	Narrow      bool // of the files beside the logs, only what follows from an edit counts
 	Unclean     bool // as if the clean-shutdown marker were gone
 	// Edited has the logs that a plan has changed, so that their indexes are stale.
-	Edited    map[string]bool
-	Truncated bool   // the plan ends the log on purpose
-	TopicID   string // the id that the partition is to have
+	Edited      map[string]bool
+	Truncated   bool   // the plan ends the log on purpose
+	TailGivenUp bool   // it puts a loss from the end on record
+	TopicID     string // the id that the partition is to have
 }
 
 // Diagnosis is a checked partition. It does not change once Examine returns it.
@@ -43,7 +44,9 @@ type Diagnosis struct {
 	Damage   []*Damage
 	Findings []*Finding
 	Counts   Counts
-	Partial  bool // of some segment only the ends were read
+	Gone     *Gone // if no segment is left
+	Absent   bool  // nor the directory
+	Partial  bool  // of some segment only the ends were read
 
 	newest evidence.Snapshot
 	final  txnState
@@ -55,6 +58,8 @@ type Segment struct {
 	Holder string // the file that holds it now: Path, or a .swap
 	Edited bool
 	*Reading
+
+	holeBefore, holeAfter []Damage // one at most
 }
 
 // Swapped reports whether the log is still a .swap.
@@ -79,10 +84,7 @@ func (e *Env) Exposed(place layout.Partition, home *LogDir, edited map[string]bo
 // Again checks the partition as a plan would leave it. It reads only the logs
 // that have changed since p, and those that the new scope asks more of.
 func (p *Diagnosis) Again(place layout.Partition, scope Scope, changed ...string) (*Diagnosis, error) {
-	known := map[string]*Reading{}
-	for _, s := range p.Segments {
-		known[s.Holder] = s.Reading
-	}
+	known := p.readings()
 	for _, path := range changed {
 		delete(known, path)
 	}
@@ -90,13 +92,21 @@ func (p *Diagnosis) Again(place layout.Partition, scope Scope, changed ...string
 	return again, again.examine(known)
 }
 
+func (p *Diagnosis) readings() map[string]*Reading {
+	known := map[string]*Reading{}
+	for _, s := range p.Segments {
+		known[s.Holder] = s.Reading
+	}
+	return known
+}
+
 func (p *Diagnosis) examine(known map[string]*Reading) error {
 	checks := []func() error{p.list, func() error { return p.readAll(known) }, p.checkSegments, p.checkStrayEpochs, p.checkDamage}
 	if !p.lone() {
-		checks = append(checks, p.checkTransactions, p.checkEpochs, p.checkLines, p.checkSnapshots, p.checkTopicID, p.checkKRaft, p.checkFiles)
+		checks = append(checks, p.checkGone, p.checkTransactions, p.checkEpochs, p.checkLines, p.checkSnapshots, p.checkTopicID, p.checkKRaft, p.checkFiles)
 	}
 	for _, check := range checks {
-		if err := check(); err != nil {
+		if err := check(); err != nil || p.Absent && p.Gone != nil {
 			return err
 		}
 	}
@@ -121,7 +131,9 @@ func (p *Diagnosis) list() (err error) {
 	p.Listing, p.newest.Offset = &layout.Listing{Source: p.Source, Dir: p.Dir}, -1
 	refs := []segfile.Ref{{Source: p.Source, Path: filepath.Join(p.Dir, p.File), Base: scan.UnknownBase}}
 	if !p.lone() {
-		if p.Listing, err = layout.List(p.Source, p.Dir); err != nil {
+		if listing, err := layout.List(p.Source, p.Dir); err == nil {
+			p.Listing = listing
+		} else if p.Absent = source.Missing(err) && !p.Narrow && !p.Live && p.claim(p.Home, p.Partition.Partition) != ""; !p.Absent {
 			return err
 		}
 		if p.Epochs, err = evidence.Epochs(p.Source, p.Dir); err != nil {

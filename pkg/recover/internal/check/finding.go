@@ -83,6 +83,10 @@ const (
 	Ownership          = "ownership"
 	KRaftSnapshotWrong = "metadata-snapshot-wrong"
 	MetadataGap        = "metadata-gap"
+	MissingOffsets     = "missing-offsets"
+	MissingPartition   = "missing-partition"
+	SegmentMisnamed    = "segment-misnamed"
+	DoubtfulBatches    = "doubtful-batches"
 )
 
 const willNotStart = "will not start"
@@ -98,6 +102,10 @@ func Rank(code string) int {
 // Codes lists them, worst first.
 var Codes = []Code{
 	{InterruptedRepair, "starts, and loses no more than it would have before the repair"},
+	{SegmentMisnamed, "empties it and deletes every later segment, if it checks this one; otherwise consumers get the wrong records"},
+	{MissingPartition, "makes it anew, empty; if this replica then leads, the others truncate to match"},
+	{MissingOffsets, "serves the records on both sides, and no replica refills the gap"},
+	{DoubtfulBatches, "serves them as this partition's"},
 	{DamagedRange, "cuts the log here and deletes every later segment, if it checks this one; otherwise consumers fail here"},
 	{BadOffset, "skips records in silence, deletes every later segment, or will not start"},
 	{BadRecords, "serves it, and consumers fail here"},

@@ -11,8 +11,19 @@ import (
 	"logtool/pkg/segment/segfile"
 )
 
-// readAll reads the segments, but for those that are known and would read the same.
-func (p *Diagnosis) readAll(known map[string]*Reading) (err error) {
+// readAll reads the log, and places all that is wrong with it.
+func (p *Diagnosis) readAll(known map[string]*Reading) error {
+	if err := p.readSegments(known); err != nil {
+		return err
+	}
+	if err := p.arrange(); err != nil {
+		return err
+	}
+	return p.placeDamage()
+}
+
+// readSegments reads them, but for those that are known and would read the same.
+func (p *Diagnosis) readSegments(known map[string]*Reading) (err error) {
 	var state txnState
 	for i, s := range p.Segments {
 		if i == 0 || p.Segments[i-1].Skipped {
@@ -28,9 +39,15 @@ func (p *Diagnosis) readAll(known map[string]*Reading) (err error) {
 		if state, p.Partial = s.after(state), p.Partial || s.Skipped; p.File == "" || p.Concerns(s) {
 			p.Counts.Add(s.Counts)
 		}
+		if err := p.findHoles(s, i == 0, state.open); err != nil {
+			return err
+		}
+		if len(s.holeAfter) > 0 && s.Ceiling > 0 {
+			state.horizon, state.doubt = s.Ceiling, true
+		}
 	}
 	p.final = state
-	return p.placeDamage()
+	return nil
 }
 
 // mustRead reports whether a segment is read in full even if its ends are sound.

@@ -44,11 +44,15 @@ type Mark struct {
 	position int64
 }
 
+// maxGaps is more than salvages leave in a segment.
+const maxGaps = 64
+
 // gaps sums up the offsets that are missing between batches.
 type gaps struct {
 	count, offsets int64
 	first, last    int64 // of the first gap
 	position       int64
+	list           []Damage // the first few, for a replica to fill
 }
 
 func (g *gaps) add(first, last, position int64) {
@@ -93,14 +97,16 @@ func follow(scanner *segfile.Reader, s *Segment, indexes *indexCheck, txns *txnC
 			r.damage = append(r.damage, d)
 			continue
 		}
+		if it.BaseOffset != r.End {
+			if txns.horizon = it.BaseOffset; unplaced == len(r.damage) && r.Batches > 0 {
+				if r.gaps.add(r.End, it.BaseOffset-1, it.Position); r.gaps.count <= maxGaps {
+					r.gaps.list = append(r.gaps.list, Damage{Item: scan.Item{Position: it.Position}, Before: new(last), After: &Mark{it.Header, it.Position}})
+				}
+			}
+		}
 		last.Header, last.position = it.Header, it.Position
 		if r.first == nil {
 			r.first = new(last)
-		}
-		if it.BaseOffset != r.End {
-			if txns.horizon = it.BaseOffset; unplaced == len(r.damage) && r.Batches > 0 {
-				r.gaps.add(r.End, it.BaseOffset-1, it.Position)
-			}
 		}
 		for ; unplaced < len(r.damage); unplaced++ {
 			r.damage[unplaced].After = new(last)
@@ -118,6 +124,9 @@ func follow(scanner *segfile.Reader, s *Segment, indexes *indexCheck, txns *txnC
 		if !it.Attributes.Has(batch.Control) {
 			r.newestData = max(r.newestData, it.MaxTimestamp)
 		}
+	}
+	if r.gaps.count > maxGaps {
+		r.gaps.list = nil
 	}
 	if r.first != nil {
 		r.last = &last

@@ -26,7 +26,7 @@ func (p *Diagnosis) checkSegments() error {
 		if all.count, all.offsets = all.count+r.gaps.count, all.offsets+r.gaps.offsets; gapIn == nil && all.count > 0 {
 			gapIn = s
 		}
-		if n := len(r.damage); n > 0 && r.damage[n-1].End() == s.Size {
+		if n := len(r.damage); n > 0 && r.damage[n-1].End() == s.Size || len(s.holeAfter) > 0 {
 			next = -1
 		} else if r.last != nil {
 			next = r.End

@@ -1,9 +1,11 @@
 package mend
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"logtool/pkg/internal/layout"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/say"
 )
@@ -17,54 +19,81 @@ type Choice struct {
 	Note, Command           string
 }
 
-// choices lists the ways to mend the partition's damage, with their costs. The
-// replica is first, and there is always a second.
-func (p *draft) choices() ([]Choice, error) {
+// pipe is the command that fills ranges from a replica on another host.
+func (p *draft) pipe(ranges ...*check.Damage) string {
+	if ranges[0].Before == nil && ranges[len(ranges)-1].After == nil { // only a directory could show whose its batches are
+		return p.RecoverCommand("--from-replica", "REPLICA_DIR")
+	}
+	from, _, _ := ranges[0].Lost()
+	if before := ranges[0].Before; before != nil {
+		from = before.BaseOffset
+	}
+	bounds := fmt.Sprintf("--format raw --from %d", from)
+	if after := ranges[len(ranges)-1].After; after != nil {
+		bounds += fmt.Sprintf(" --to %d", after.LastOffset+1)
+	}
+	return fmt.Sprintf("ssh REPLICA_HOST %s | %s", say.Quote(say.Command("dump", p.Source.Real(p.Dir), bounds)), p.RecoverCommand("--from-replica", "-"))
+}
+
+// choices lists the ways to mend the partition's damage, with their costs, and
+// picks the one to run if there is no replica. The replica is first.
+func (p *draft) choices() (choices []Choice, fix string, err error) {
 	ranges := slices.DeleteFunc(slices.Clone(p.Damage), func(d *check.Damage) bool { return d.Code == check.UnknownFormat })
-	first, last := ranges[0], ranges[len(ranges)-1]
-	var force []string
-	if p.Internal() {
-		force = []string{"--force"}
+	choices = []Choice{{Flag: "--from-replica", Note: "copies the missing batches from a healthy replica", Command: p.pipe(ranges...)}}
+	inside := slices.IndexFunc(ranges, func(d *check.Damage) bool { return !d.AtAnEnd() })
+	dropping := func(flags ...string) string {
+		if p.Internal() && inside >= 0 {
+			flags = append(flags, InternalLoss.Flag())
+		}
+		return p.RecoverCommand(flags...)
 	}
-
-	bounds := ""
-	if first.Before != nil {
-		bounds += fmt.Sprintf(" --from %d", first.Before.BaseOffset)
+	salvage := Choice{Flag: "--salvage", Note: "drops only the damaged bytes, leaving a gap", Command: dropping("--salvage")}
+	if !slices.ContainsFunc(ranges, func(d *check.Damage) bool { return d.Length > 0 }) {
+		salvage.Note = "accepts the loss, and puts it on record"
 	}
-	if last.After != nil {
-		bounds += fmt.Sprintf(" --to %d", last.After.LastOffset+1)
-	}
-	choices := []Choice{{
-		Flag: "--from-replica", Note: "copies the missing batches from a healthy replica",
-		Command: fmt.Sprintf("ssh REPLICA_HOST %s | %s", say.Quote(say.Command("dump", p.Source.Real(p.Dir), "--format raw"+bounds)), p.RecoverCommand("--from-replica", "-")),
-	}}
-
-	salvage := Choice{Flag: "--salvage", Note: "drops only the damaged bytes, leaving a gap", Command: p.RecoverCommand(append([]string{"--salvage"}, force...)...)}
 	heal := Choice{Flag: "--heal", Note: "corrects a flipped bit", Command: p.RecoverCommand("--heal")}
-	healable, whole := false, true
+	keep := Choice{Flag: "--doubtful keep", Note: "takes the doubtful batches as this log's, and drops only the damaged bytes", Command: dropping("--salvage", "--doubtful keep")}
+	healable, whole, doubts := false, true, false
 	for _, d := range ranges {
 		healed, err := p.heal(d)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
-		salvage.lose(d)
+		if salvage.lose(d); d.Code != check.DoubtfulBatches {
+			keep.lose(d)
+		}
 		if n := len(healed); n == 0 || healed[n-1].Position+healed[n-1].Length < d.End() {
 			heal.lose(d)
-			whole = whole && d.Code == check.TornTail
+			whole = whole && d.AtAnEnd()
 		}
-		healable = healable || len(healed) > 0
+		healable, doubts = healable || len(healed) > 0, doubts || d.Code == check.DoubtfulBatches
 	}
 	if !whole {
-		heal.Note, heal.Command = "corrects flipped bits, and drops the other damaged bytes", p.RecoverCommand(append([]string{"--heal", "--salvage"}, force...)...)
+		heal.Note, heal.Command = "corrects flipped bits, and drops the other damaged bytes", dropping("--heal", "--salvage")
 	}
-	if healable {
+	metadata := p.Topic == layout.MetadataTopic && inside >= 0 // from which nothing is to be dropped
+	if healable && !doubts && (whole || !metadata) {
 		choices = append(choices, heal)
 	}
-
-	truncate := Choice{
-		Flag: "--truncate", Command: p.RecoverCommand(append([]string{"--truncate"}, force...)...),
-		Note: "drops all from the first damage on; only if a healthy replica will lead",
+	switch {
+	case metadata:
+		return choices, choices[len(choices)-1].Command, nil
+	case doubts:
+		salvage.Flag, salvage.Note, salvage.Command = "--doubtful drop", "drops the doubtful batches too, leaving a gap", dropping("--salvage", "--doubtful drop")
+		choices, fix = append(choices, keep, salvage), "a replica would settle it: "+choices[0].Command
+	default:
+		choices = append(choices, salvage)
+		fix = choices[1].Command
 	}
+	if inside >= 0 {
+		choices = append(choices, p.truncation(ranges[inside], salvage, dropping("--truncate")))
+	}
+	return choices, fix, nil
+}
+
+// truncation is the cost of cutting the log at a range.
+func (p *draft) truncation(first *check.Damage, salvage Choice, command string) Choice {
+	truncate := Choice{Flag: "--truncate", Command: command, Note: "drops all from the first damage on; only if a healthy replica will lead"}
 	truncate.lose(first)
 	truncate.Records, truncate.LastOffset = salvage.Records-first.RecordsBefore, new(p.End()-1)
 	if truncate.FirstOffset == nil && first.After != nil {
@@ -82,7 +111,7 @@ func (p *draft) choices() ([]Choice, error) {
 			truncate.ToTime = new(r.MaxTimestamp)
 		}
 	}
-	return append(choices, salvage, truncate), nil
+	return truncate
 }
 
 // lose adds a range's offsets to the cost. Ranges come in order, and neighbouring
@@ -92,10 +121,9 @@ func (c *Choice) lose(d *check.Damage) {
 	if first == nil {
 		return
 	}
-	if c.FirstOffset == nil {
-		if c.FirstOffset = first; d.Before != nil && d.Before.MaxTimestamp >= 0 {
-			c.FromTime = &d.Before.MaxTimestamp
-		}
+	from, to := d.Period()
+	if c.ToTime = cmp.Or(to, c.ToTime); c.FirstOffset == nil {
+		c.FirstOffset, c.FromTime = first, from
 	}
 	if last != nil {
 		from := *first
@@ -104,7 +132,20 @@ func (c *Choice) lose(d *check.Damage) {
 		}
 		c.Records, c.LastOffset = c.Records+max(*last-from+1, 0), last
 	}
-	if d.After != nil && d.After.MaxTimestamp >= 0 {
-		c.ToTime = &d.After.MaxTimestamp
+}
+
+// waysBack lists the ways to mend a partition of which no segment is left.
+func (p *draft) waysBack(f *check.Finding) []Choice {
+	choices := []Choice{{Flag: "--from-replica", Note: "copies all of it from a healthy replica", Command: p.RecoverCommand("--from-replica", "REPLICA_DIR")}}
+	if p.Topic == layout.MetadataTopic {
+		return choices
 	}
+	accept := Choice{Flag: "--salvage", FirstOffset: f.First, LastOffset: f.Last, Note: "starts it again, empty; a healthy replica must then lead", Command: p.RecoverCommand("--salvage")}
+	if f.First != nil {
+		accept.Records = *f.Last - *f.First + 1
+	}
+	if p.Internal() && p.Absent {
+		accept.Command += " " + InternalLoss.Flag()
+	}
+	return append(choices, accept)
 }

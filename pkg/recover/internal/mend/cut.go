@@ -4,19 +4,24 @@ import (
 	"fmt"
 	"slices"
 
+	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/plan"
 	"logtool/pkg/recover/internal/say"
 )
 
-// cutTails adds the torn tails to a round and applies it. A segment that keeps
-// other damage is left as it is.
+// cutTails adds to a round what can go from the log's ends, and applies it. A
+// segment that keeps other damage is left as it is.
 func (p *draft) cutTails(ranges []*check.Damage, round edits) error {
 	stays := map[*check.Segment]bool{}
 	for _, d := range ranges {
-		if d.Code != check.TornTail {
+		switch {
+		case !d.AtAnEnd():
 			stays[d.Segment] = len(round[d.Segment]) == 0
-		} else if !stays[d.Segment] {
+		case stays[d.Segment]:
+		case d.Length == 0:
+			round[d.Segment] = append(round[d.Segment], p.drop(d, plan.Content{}))
+		default:
 			notes, _, err := p.tailNotes(d)
 			if err != nil {
 				return err
@@ -38,14 +43,6 @@ func (p *draft) tailNotes(d *check.Damage) (notes string, flags []string, err er
 		return notes + "; one bit is flipped, and --heal would restore the batch", []string{"--heal"}, err
 	}
 	return notes, nil, err
-}
-
-// mayDrop reports whether offsets may go from this topic, and refuses if not.
-func (p *draft) mayDrop() bool {
-	if p.Internal() && !p.force {
-		p.refuse("dropping offsets from %s can stop a broker, or keep its groups or transactions from loading; a replica is the safe way. To do it anyway, add --force", p.Topic)
-	}
-	return !p.held
 }
 
 // cutAtDamage drops all from a damaged range on, as a broker would.
@@ -93,6 +90,11 @@ func (p *draft) cutLog(i int, position, offset int64, tail plan.Content) error {
 	var removals []plan.Change
 	for _, later := range slices.Backward(p.Segments[i+1:]) {
 		removals = append(removals, p.removal(later.Base)...)
+	}
+	if n := len(p.Damage) - 1; n >= 0 && p.Damage[n].Hole != nil && p.Damage[n].Hole.Tail {
+		lost := p.Damage[n].Hole // before this, and its witnesses now go
+		p.decide(checkpoint.Tail, lost.First, lost.Last)
+		p.plan.Lost = append(p.plan.Lost, plan.Loss{Path: p.Damage[n].Segment.Holder, FirstOffset: &lost.First, LastOffset: &lost.Last})
 	}
 	p.truncates = true
 	return p.apply(edits{s: {{Position: position, Length: length, With: tail}}}, removals...)

@@ -20,6 +20,7 @@ import (
 type Result struct {
 	Plan               plan.Plan
 	Findings           []Told // that will remain
+	Acknowledged       []Told // offsets that the plan gives up from the end
 	Warnings, Refusals []string
 	// Corrected has the lines for checkpoints that can only be rewritten whole.
 	Corrected []plan.Change
@@ -38,19 +39,23 @@ type draft struct {
 
 	warnings, refusals []string
 	truncates          bool // it ends the log on purpose
-	force              bool
+	tailGivenUp        bool
+	allowed            Risks
+	decided            []checkpoint.Decision // and not yet in the plan
+	acknowledged       []Told
 	held               bool // a decision is wanted, so nothing changes
 	blocked            bool // the clean-shutdown marker must stay, so the logs do not change
 	replicaEpochs      []checkpoint.Epoch
 }
 
-func newDraft(d *check.Diagnosis, force bool) *draft {
-	return &draft{Diagnosis: d, first: d, plan: plan.Plan{Place: d.Partition}, force: force}
+func newDraft(d *check.Diagnosis, allowed Risks) *draft {
+	return &draft{Diagnosis: d, first: d, plan: plan.Plan{Place: d.Partition}, allowed: allowed}
 }
 
 // refuse leaves the whole partition as it is, until the user decides.
 func (p *draft) refuse(format string, args ...any) {
 	p.Diagnosis, p.plan, p.warnings = p.first, plan.Plan{Place: p.first.Partition}, nil
+	p.decided, p.acknowledged = nil, nil
 	p.held, p.refusals = true, append(p.refusals, p.Dir+": "+fmt.Sprintf(format, args...))
 }
 
@@ -73,19 +78,33 @@ func (p *draft) apply(round edits, changes ...plan.Change) (err error) {
 		return nil
 	}
 	scope, changed := p.Scope, []string(nil)
-	scope.Edited, scope.Truncated = map[string]bool{}, p.truncates
+	scope.Edited, scope.Truncated, scope.TailGivenUp = map[string]bool{}, p.truncates, p.tailGivenUp
 	maps.Copy(scope.Edited, p.Edited)
+	for _, c := range changes {
+		if changed = append(changed, c.Path); !c.Remove && filepath.Ext(c.Path) == layout.Log {
+			scope.Edited[c.Path] = true
+		}
+	}
 	for _, s := range p.Segments {
-		if list := round[s]; list != nil {
-			slices.SortFunc(list, func(a, b plan.Edit) int { return cmp.Compare(a.Position, b.Position) })
-			changes = append(changes, plan.Change{Path: s.Holder, Content: p.plan.Content(s.Holder, s.Size).Splice(list...)})
+		list, edited := round[s]
+		if edited {
 			scope.Edited[s.Holder], changed = true, append(changed, s.Holder)
+		}
+		if slices.ContainsFunc(list, func(e plan.Edit) bool { return e.Length+e.With.Size() > 0 }) {
+			slices.SortStableFunc(list, func(a, b plan.Edit) int { return cmp.Compare(a.Position, b.Position) })
+			changes = append(changes, plan.Change{Path: s.Holder, Content: p.plan.Content(s.Holder, s.Size).Splice(list...)})
 		}
 	}
 	for _, d := range p.Damage {
 		_, mended := slices.BinarySearchFunc(round[d.Segment], d.End(), func(e plan.Edit, end int64) int { return cmp.Compare(e.Position+e.Length, end) })
-		if mended && d.Code != check.TornTail {
+		if mended && d.Code != check.TornTail && d.Length > 0 {
 			p.plan.MendsInside, p.plan.Urgent = true, p.plan.Urgent || p.StartReads(d.Segment)
+		}
+	}
+	if len(p.decided) > 0 {
+		ledger, err := p.ledger()
+		if changes = append(changes, ledger); err != nil {
+			return err
 		}
 	}
 	p.plan = p.plan.With(changes...)
@@ -107,13 +126,13 @@ func (p *draft) removal(base int64) (changes []plan.Change) {
 // finish adds the repairs that need no flag, and gives the result.
 func (p *draft) finish() (Result, error) {
 	// Ending a log lower makes a start read the segment that is then its last.
-	if p.Truncated && !p.force && p.LogDir != "" && !p.Files.LogDir.Marker && p.Exposed() != "" && !p.StartReads(p.first.Segments[len(p.Segments)-1]) {
-		p.refuse("a broker's next start would then cut %s at its damage; mend that first, or add --force", p.Exposed())
+	if p.Truncated && !p.allowed.Has(ExposedDamage) && p.LogDir != "" && !p.Files.LogDir.Marker && p.Exposed() != "" && !p.StartReads(p.first.Segments[len(p.Segments)-1]) {
+		p.refuse("a broker's next start would then cut %s at its damage; mend that first, or add %s", p.Exposed(), ExposedDamage.Flag())
 	}
 	if end := p.End(); len(p.Edited) > 0 && end < max(p.first.End(), p.Files.Acknowledged()) {
 		p.warn("the log now ends at offset %d. This replica must not be elected leader while another holds more: that one would truncate to match", end)
 	}
-	r := Result{Exposed: p.Exposed(), Partial: p.Partial, Scope: p.Scope}
+	r := Result{Acknowledged: p.acknowledged, Exposed: p.Exposed(), Partial: p.Partial, Scope: p.Scope}
 	var remain []*check.Finding
 	var changes []plan.Change
 	gone := map[string]bool{} // for each file that changes, whether it is removed

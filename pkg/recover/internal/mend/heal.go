@@ -65,7 +65,7 @@ func (p *draft) heal(d *check.Damage) (flips []flip, err error) {
 	switch d.Kind {
 	case scan.BadOffset:
 		return healOffset(d, first, last), nil
-	case scan.BadRecords, scan.Zeros:
+	case scan.BadRecords, scan.Zeros, scan.Doubtful, scan.Missing:
 		return nil, nil
 	}
 	content := p.plan.Content(d.Segment.Holder, d.Segment.Size).Open()
@@ -97,7 +97,7 @@ func healOffset(d *check.Damage, first, last int64) []flip {
 		last = min(last, d.Segment.Base+math.MaxInt32)
 	}
 	offset, ok := only(stored, 64, func(v int64) bool { return first <= v && v <= last }, func(v int64) bool { return v == first })
-	if !ok {
+	if !ok || !d.Attached {
 		return nil
 	}
 	f := fieldFlip(0, 8, uint64(stored), uint64(offset), "offset")

@@ -3,9 +3,10 @@ package mend
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"logtool/pkg/recover/internal/check"
-	"logtool/pkg/recover/internal/plan"
+	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/batch"
 )
 
@@ -13,7 +14,9 @@ import (
 type Wish struct {
 	Replica                 *Replica
 	Heal, Salvage, Truncate bool
-	Force                   bool
+	Allowed                 Risks
+	// KeepDoubtful, if set, settles what becomes of batches on which the evidence ties.
+	KeepDoubtful *bool
 	// Endings says, by producer, how transactions stood at the end of a lost range.
 	Endings map[int64]batch.ControlType
 }
@@ -26,24 +29,38 @@ func Recover(d *check.Diagnosis, wish Wish) (_ Result, err error) {
 	if d, err = inFull(d); err != nil {
 		return Result{}, err
 	}
-	p := newDraft(d, wish.Force)
+	p := newDraft(d, wish.Allowed)
 	var failures []string
-	if wish.Replica != nil {
+	if err = p.putInPlace(); wish.Replica != nil && err == nil {
 		failures, err = p.fill(wish.Replica)
+	}
+	if d.Absent && len(failures) > 0 && !wish.Salvage && err == nil {
+		p.refuse("it was not made again: %s", strings.Join(failures, "; "))
+		return p.finish()
+	}
+	if p.Gone != nil && (wish.Salvage || !p.Absent) && err == nil {
+		err = p.beginAnew()
 	}
 	if wish.Heal && err == nil {
 		err = p.healAll()
+	}
+	if keep := wish.KeepDoubtful; keep != nil && *keep && err == nil {
+		err = p.vouch(func(*check.Damage) bool { return true })
 	}
 	if err != nil {
 		return Result{}, err
 	}
 	ranges := p.open()
-	switch inside := slices.ContainsFunc(ranges, func(d *check.Damage) bool { return d.Code != check.TornTail }); {
-	case inside && wish.Truncate:
-		err = p.cutAtDamage(ranges[0])
-	case inside && wish.Salvage:
+	inside := slices.IndexFunc(ranges, func(d *check.Damage) bool { return !d.AtAnEnd() })
+	doubt := slices.IndexFunc(ranges, func(d *check.Damage) bool { return d.Code == check.DoubtfulBatches })
+	switch {
+	case inside >= 0 && wish.Truncate:
+		err = p.cutAtDamage(ranges[inside])
+	case doubt >= 0 && wish.Salvage && (wish.KeepDoubtful == nil || *wish.KeepDoubtful):
+		p.refuse("nothing was changed: the batches that claim %s may or may not be this log's. A replica would settle it; without one, add --doubtful keep or --doubtful drop", say.Offsets(ranges[doubt].BaseOffset, ranges[doubt].LastOffset))
+	case inside >= 0 && wish.Salvage:
 		err = p.salvage(ranges, wish.Endings)
-	case inside:
+	case inside >= 0:
 		p.refusals, failures = append(p.refusals, failures...), nil
 		fallthrough
 	default:
@@ -57,8 +74,8 @@ func Recover(d *check.Diagnosis, wish Wish) (_ Result, err error) {
 
 // inFull reads the segments of which only the ends were read, if a repair needs them.
 func inFull(d *check.Diagnosis) (*check.Diagnosis, error) {
-	codes := []string{check.DamagedRange, check.BadOffset, check.BadRecords, check.BadEpoch, check.TxnIndexWrong, check.EpochsWrong}
-	if !d.Partial || d.Narrow || !slices.ContainsFunc(d.Findings, func(f *check.Finding) bool { return slices.Contains(codes, f.Code) }) {
+	codes := []string{check.DamagedRange, check.BadOffset, check.BadRecords, check.BadEpoch, check.TxnIndexWrong, check.EpochsWrong, check.MissingOffsets, check.SegmentMisnamed, check.DoubtfulBatches}
+	if !d.Partial || d.Narrow || !slices.ContainsFunc(d.Findings, func(f *check.Finding) bool { return slices.Contains(codes, f.Code) && f.Severity != check.Note }) {
 		return d, nil
 	}
 	scope := d.Scope
@@ -72,9 +89,9 @@ func KeepingMarker(d *check.Diagnosis, why string) (_ Result, err error) {
 	if d, err = inFull(d); err != nil {
 		return Result{}, err
 	}
-	p := newDraft(d, false)
+	p := newDraft(d, 0)
 	p.blocked, p.held = true, d.Narrow
-	p.refusals = []string{fmt.Sprintf("%s: its logs were left as they are, since changing them removes the clean-shutdown marker: %s. Mend that in the same run, or add --force", d.Dir, why)}
+	p.refusals = []string{fmt.Sprintf("%s: its logs were left as they are, since changing them removes the clean-shutdown marker: %s. Mend that in the same run, or add %s and mend it next", d.Dir, why, StaleMarker.Flag())}
 	return p.finish()
 }
 
@@ -83,11 +100,4 @@ func (p *draft) open() []*check.Damage {
 	return slices.DeleteFunc(slices.Clone(p.Damage), func(d *check.Damage) bool {
 		return d.Code == check.UnknownFormat || p.File != "" && !p.InScope(d.Segment.Holder) || p.Live && d.Code == check.TornTail
 	})
-}
-
-// drop is the edit that removes a range, and its note of what is lost.
-func (p *draft) drop(d *check.Damage, with plan.Content) plan.Edit {
-	first, last := d.LostOffsets()
-	p.plan.Lost = append(p.plan.Lost, plan.Loss{Path: d.Segment.Holder, Bytes: d.Length, FirstOffset: first, LastOffset: last})
-	return plan.Edit{Position: d.Position, Length: d.Length, With: with}
 }

@@ -17,7 +17,7 @@ func (p *draft) salvage(ranges []*check.Damage, told map[int64]batch.ControlType
 	w := &witnesses{part: p, endedAt: map[int64]int64{}, usedUpTo: -1}
 	round, doubts := edits{}, map[int64]string{}
 	for _, d := range ranges {
-		if d.Code == check.TornTail {
+		if d.AtAnEnd() {
 			continue
 		}
 		first, last, _ := d.Lost()
@@ -29,7 +29,9 @@ func (p *draft) salvage(ranges []*check.Damage, told map[int64]batch.ControlType
 			return err
 		}
 		round[d.Segment] = append(round[d.Segment], p.drop(d, plan.Bytes(markers)))
-		p.did("salvage", d.Segment.Holder, "drop %s at position %d", say.Plural(d.Length, "damaged byte"), d.Position)
+		if d.Length > 0 {
+			p.did("salvage", d.Segment.Holder, "drop %s at position %d", say.Plural(d.Length, "damaged byte"), d.Position)
+		}
 		if first > last {
 			continue
 		}

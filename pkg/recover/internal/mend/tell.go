@@ -1,7 +1,10 @@
 package mend
 
 import (
+	"cmp"
 	"logtool/pkg/recover/internal/check"
+	"logtool/pkg/recover/internal/say"
+	"strings"
 )
 
 // Told is a finding in words, with no hold on its facts.
@@ -9,6 +12,9 @@ type Told struct {
 	check.Finding
 	check.Words
 	FileBytes int64 // of a damaged log
+	// Of offsets that are gone: the file that shows it, and their time.
+	Witness          string
+	FromTime, ToTime *int64
 	// Choices stand on a partition's first finding that needs a decision.
 	Choices []Choice
 }
@@ -20,7 +26,7 @@ func told(d *check.Diagnosis, f *check.Finding) Told {
 }
 
 // Tell words a diagnosis, with what would mend each finding.
-func Tell(d *check.Diagnosis) ([]Told, error) { return newDraft(d, false).tell(d.Findings) }
+func Tell(d *check.Diagnosis) ([]Told, error) { return newDraft(d, 0).tell(d.Findings) }
 
 // TellShared words the findings that belong to no partition.
 func TellShared(findings []*check.Finding) (all []Told) {
@@ -31,43 +37,72 @@ func TellShared(findings []*check.Finding) (all []Told) {
 }
 
 func (p *draft) tell(findings []*check.Finding) (all []Told, err error) {
-	var choices []Choice
+	var decision string // the fix of all damage that needs one
 	for _, f := range findings {
 		if f.Code == "" {
 			continue
 		}
 		t, remedy := told(p.Diagnosis, f), p.remedy(f)
 		d, damaged := f.Fact.(*check.Damage)
-		if damaged = damaged && f.Code != check.UnknownFormat; damaged {
+		if damaged = damaged && f.Code != check.UnknownFormat; damaged && d.Length > 0 {
 			t.FileBytes = d.Segment.Size
+		}
+		restorable := false
+		if f.Code == check.MissingOffsets && damaged {
+			t.FromTime, t.ToTime = d.Period()
+			if _, restorable, err = p.Restorable(d); err != nil {
+				return nil, err
+			}
+			t.Witness = d.Hole.Witness
 		}
 		switch run, stray := f.Fact.(check.EpochRun); {
 		case p.Once() || f.Severity == check.Note && remedy == nil:
 		case remedy != nil && remedy.altersLog && p.blocked:
-			t.Fix = p.RecoverCommand("--force")
-		case remedy != nil || f.PastEnd && p.TailRemains() && t.Fix == "":
+			t.Fix = p.RecoverCommand(StaleMarker.Flag())
+		case remedy != nil || restorable || len(p.Misnamed()) > 0 && f.Code != check.UnknownFormat && !damaged && !stray && t.Fix == "":
+			t.Fix = p.RecoverCommand()
+		case !damaged && t.Fix == "" && !stray && p.Witnesses(f.Path):
+			t.Fix = "it stays as a witness until the damage is mended or the loss accepted"
+		case f.PastEnd && p.TailRemains() && t.Fix == "":
 			t.Fix = p.RecoverCommand()
 		case stray:
 			if _, ok := p.healedEpoch(run); ok {
 				t.Fix = p.RecoverCommand("--heal")
 			}
+		case f.Fact == check.Fact(p.Gone):
+			t.Witness, t.Choices = p.Gone.Witness, p.waysBack(f)
+			t.Fix = cmp.Or(t.Fix, "with a copy of a healthy replica: "+t.Choices[0].Command)
 		case f.Code == check.TornTail:
 			var notes string
 			var flags []string
 			notes, flags, err = p.tailNotes(d)
 			t.Message, t.Fix = t.Message+notes, p.RecoverCommand(flags...)
 		case damaged:
-			if choices == nil {
-				choices, err = p.choices()
-				t.Choices = choices
+			if decision == "" {
+				t.Choices, decision, err = p.choices()
 			}
-			if err == nil { // without a replica at hand, the next best is what to run
-				t.Fix = choices[1].Command
-			}
+			t.Fix = decision
 		}
 		if all = append(all, t); err != nil {
 			return nil, err
 		}
 	}
 	return all, nil
+}
+
+// Allow adds a risk to each command in the advice that repairs the partition.
+func (r *Result) Allow(dir string, risk Risks) {
+	add := func(advice *string) {
+		if strings.Contains(*advice+" ", say.Command("recover", dir)+" ") && !strings.Contains(*advice, risk.Flag()) && !strings.Contains(*advice, "--topic-id") {
+			*advice += " " + risk.Flag()
+		}
+	}
+	for _, list := range [][]Told{r.Findings, r.Acknowledged} {
+		for i := range list {
+			add(&list[i].Fix)
+			for n := range list[i].Choices {
+				add(&list[i].Choices[n].Command)
+			}
+		}
+	}
 }

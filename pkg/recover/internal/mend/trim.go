@@ -13,12 +13,12 @@ import (
 // Trimming says which oldest segments are to go. Exactly one bound is set.
 type Trimming struct {
 	Before, BeforeTime, Keep *int64
-	Force                    bool
+	Allowed                  Risks
 }
 
 // Trim plans to remove a partition's oldest segments.
 func Trim(d *check.Diagnosis, t Trimming) (Result, error) {
-	p := newDraft(d, t.Force)
+	p := newDraft(d, t.Allowed)
 	if err := p.trim(t); err != nil {
 		return Result{}, err
 	}
@@ -26,23 +26,23 @@ func Trim(d *check.Diagnosis, t Trimming) (Result, error) {
 }
 
 func (p *draft) trim(t Trimming) error {
-	if p.swapping() {
-		return p.Listing.RefuseSwap()
+	if err := p.refuseUnsettled(); err != nil {
+		return err
 	}
 	n, err := p.expired(t)
 	if err != nil || len(p.Segments) == 0 {
 		return err
 	}
-	if _, err := p.Metadata(); err != nil && !t.Force {
+	if _, err := p.Metadata(); err != nil && !(p.allowed.Has(TrimCompacted) && p.allowed.Has(TrimTiered)) {
 		return err
 	}
 	topic, start := p.Settings(), p.Segments[n].Base
 	switch {
-	case n == 0 || t.Force:
-	case topic.Compacted:
-		p.refuse("the topic is compacted, so its oldest segment may hold a key's only value. To trim it anyway, add --force")
-	case topic.Tiered:
-		p.refuse("the topic is tiered, so its oldest segment may not be uploaded yet. To trim it anyway, add --force")
+	case n == 0:
+	case topic.Compacted && !p.allowed.Has(TrimCompacted):
+		p.refuse("the topic is compacted, so its oldest segment may hold a key's only value. To trim it anyway, add %s", TrimCompacted.Flag())
+	case topic.Tiered && !p.allowed.Has(TrimTiered):
+		p.refuse("the topic is tiered, so its oldest segment may not be uploaded yet. To trim it anyway, add %s", TrimTiered.Flag())
 	}
 	if p.held || n > 0 && !p.mayDrop() {
 		return nil

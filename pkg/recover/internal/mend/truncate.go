@@ -16,14 +16,15 @@ import (
 
 // Truncation says where a log is to end.
 type Truncation struct {
-	To                int64
-	ToTime            *int64
-	SplitBatch, Force bool
+	To         int64
+	ToTime     *int64
+	SplitBatch bool
+	Allowed    Risks
 }
 
 // Truncate plans to remove an offset and all later ones.
 func Truncate(d *check.Diagnosis, t Truncation) (_ Result, err error) {
-	p := newDraft(d, t.Force)
+	p := newDraft(d, t.Allowed)
 	if t.ToTime != nil {
 		t.To, err = p.offsetAt(*t.ToTime)
 	}
@@ -54,9 +55,9 @@ func (p *draft) offsetAt(timestamp int64) (int64, error) {
 }
 
 func (p *draft) truncate(t Truncation) error {
-	switch {
-	case p.swapping():
-		return p.Listing.RefuseSwap()
+	switch err := p.refuseUnsettled(); {
+	case err != nil:
+		return err
 	case t.To < p.Start():
 		return fmt.Errorf("%s: offset %d lies below the log start, %d", p.Dir, t.To, p.Start())
 	case t.To >= p.End():

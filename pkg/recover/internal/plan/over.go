@@ -10,12 +10,12 @@ import (
 	"logtool/pkg/internal/source"
 )
 
-// Over is the partition as the plan would leave its logs. The other files are
-// as they were, unless they go: until the logs are settled they are evidence.
+// Over is the partition as the plan would leave it, but for lines of checkpoints
+// and for indexes that are yet to be derived.
 func (p Plan) Over() layout.Partition {
 	o := overlay{p.Place.Source, map[string]Change{}}
 	for _, c := range p.Changes {
-		if c.Remove || layout.KindOf(filepath.Base(c.Path)) == layout.BatchFile {
+		if c.Line == nil && c.Derive == nil {
 			o.changes[c.Path] = c
 		}
 	}
@@ -56,7 +56,9 @@ func (o overlay) stat(path string, under func(string) (source.Info, error)) (sou
 	}
 	info, err := under(path)
 	if changed && source.Missing(err) { // it will be like its directory
-		info, err = o.Stat(filepath.Dir(path))
+		for info, err = o.Stat(filepath.Dir(path)); source.Missing(err) && path != filepath.Dir(path); path = filepath.Dir(path) {
+			info, err = o.Stat(filepath.Dir(path))
+		}
 		info.Mode &= 0o664
 	}
 	if changed {
@@ -73,7 +75,9 @@ func (o overlay) ReadDir(dir string) ([]source.Entry, error) {
 	})
 	for path, c := range o.changes {
 		if !c.Remove && filepath.Dir(path) == dir {
-			entries = append(entries, source.Entry{Name: filepath.Base(path)})
+			if entries = append(entries, source.Entry{Name: filepath.Base(path)}); source.Missing(err) {
+				err = nil // the plan makes the directory
+			}
 		}
 	}
 	slices.SortFunc(entries, func(a, b source.Entry) int { return strings.Compare(a.Name, b.Name) })

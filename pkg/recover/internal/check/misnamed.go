@@ -1,0 +1,44 @@
+package check
+
+import (
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/segment/segfile"
+	"path/filepath"
+	"slices"
+)
+
+// arrange puts misnamed segments where their batches belong, and reads the log
+// again if there are any. Such a file always shows as damage first.
+func (p *Diagnosis) arrange() error {
+	if p.Live || p.File != "" || p.Once() || slices.ContainsFunc(p.Segments, (*Segment).Swapped) ||
+		!slices.ContainsFunc(p.Segments, func(s *Segment) bool { return len(s.damage) > 0 }) {
+		return nil
+	}
+	refs, err := segfile.Arrange(p.Ctx, p.Files, segfile.Refs(p.Files))
+	if err != nil || !slices.ContainsFunc(refs, segfile.Ref.Misnamed) {
+		return err
+	}
+	known := p.readings()
+	p.Segments, p.Counts = nil, Counts{}
+	for _, ref := range refs {
+		if p.Segments = append(p.Segments, p.newSegment(ref, ref.Path)); ref.Misnamed() {
+			delete(known, ref.Path)
+			p.add(SegmentMisnamed, Error, ref.Path, misnamed{ref.Base})
+		}
+	}
+	p.Findings = slices.DeleteFunc(p.Findings, func(f *Finding) bool { // an orphan that has found its log
+		return slices.ContainsFunc(refs, func(ref segfile.Ref) bool { return ref.Sidecar(filepath.Ext(f.Path)) == f.Path && f.Code == Leftover })
+	})
+	return p.readSegments(known)
+}
+
+// Misnamed lists the segments whose names are not their base offsets.
+func (p *Diagnosis) Misnamed() []*Segment {
+	return slices.DeleteFunc(slices.Clone(p.Segments), func(s *Segment) bool { return !s.Ref.Misnamed() })
+}
+
+type misnamed struct{ base int64 }
+
+func (m misnamed) words(p *Diagnosis, _ *Finding) Words {
+	return Words{Message: "its batches belong in " + layout.Name(m.base, layout.Log) + "; renaming it loses nothing", Fix: p.RecoverCommand()}
+}

@@ -1,0 +1,84 @@
+package mend
+
+import (
+	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/recover/internal/check"
+	"logtool/pkg/recover/internal/plan"
+	"logtool/pkg/recover/internal/say"
+	"logtool/pkg/segment/evidence"
+)
+
+// decide notes a decision for the partition's ledger. The next round writes it.
+func (p *draft) decide(kind string, first, last int64) {
+	p.decided = append(p.decided, checkpoint.Decision{Kind: kind, Range: checkpoint.Range{First: first, Last: last}})
+}
+
+// ledger is the change that puts the new decisions on record.
+func (p *draft) ledger() (plan.Change, error) {
+	old, err := evidence.Ledger(p.Source, p.Dir)
+	all := append(old.Claims, p.decided...)
+	p.decided = nil
+	return plan.Change{Path: old.Path, Content: plan.Bytes(checkpoint.FormatLedger(all))}, err
+}
+
+// giveUp accepts that a range's offsets are lost. What else would show that loss
+// is about to be mended, so the ledger takes its place.
+func (p *draft) giveUp(d *check.Damage) {
+	first, last := d.LostOffsets()
+	switch s := d.Segment; {
+	case d.Hole != nil && d.Hole.Tail:
+		p.decide(checkpoint.Tail, d.Hole.First, d.Hole.Last)
+		first, last, p.tailGivenUp = &d.Hole.First, &d.Hole.Last, true
+	case first == nil || last == nil:
+		return
+	case d.Length == 0 || d.End() == s.Size && s.Ceiling > 0:
+		p.decide(checkpoint.Gap, *first, *last)
+	}
+	if end := min(*last+1, p.Files.Acknowledged()); d.AtAnEnd() && *first < end && d.After == nil {
+		t := Told{Finding: check.Finding{Code: check.MissingOffsets, Severity: check.Error, Path: p.Dir, First: first, Last: new(end - 1)}}
+		t.FromTime, t.ToTime = d.Period()
+		t.Message = say.Offsets(*first, end-1) + " were acknowledged, and are lost here"
+		t.Broker, t.Fix = "if this replica leads, the others truncate to match", "fill from a replica before this node starts: "+p.pipe(d)
+		if n := len(p.acknowledged) - 1; n >= 0 && *p.acknowledged[n].First == *first {
+			p.acknowledged = p.acknowledged[:n]
+		}
+		p.acknowledged = append(p.acknowledged, t)
+	}
+}
+
+// drop is the edit that removes a range, and its note of what is lost.
+func (p *draft) drop(d *check.Damage, with plan.Content) plan.Edit {
+	p.giveUp(d)
+	l := plan.Loss{Path: d.Segment.Holder, Bytes: d.Length}
+	l.FirstOffset, l.LastOffset = d.LostOffsets()
+	if n := len(p.plan.Lost) - 1; d.Length == 0 && n >= 0 && p.plan.Lost[n].Path == l.Path && p.plan.Lost[n].FirstOffset != nil && *p.plan.Lost[n].FirstOffset == *l.FirstOffset {
+		p.plan.Lost[n].LastOffset = l.LastOffset // the torn tail began it
+	} else {
+		p.plan.Lost = append(p.plan.Lost, l)
+	}
+	if d.Length == 0 {
+		p.did("accept", d.Segment.Holder, "put the loss of %s on record", say.Offsets(d.Hole.First, d.Hole.Last))
+	}
+	return plan.Edit{Position: d.Position, Length: d.Length, With: with}
+}
+
+// vouch takes the doubtful batches for which keep holds as the log's.
+func (p *draft) vouch(keep func(*check.Damage) bool) error {
+	for range maxVouchings {
+		round := edits{}
+		for _, d := range p.open() {
+			if d.Code == check.DoubtfulBatches && keep(d) {
+				p.decide(checkpoint.Vouched, d.BaseOffset, d.LastOffset)
+				p.did("keep", d.Segment.Holder, "keep %s as this log's", say.Offsets(d.BaseOffset, d.LastOffset))
+				round[d.Segment] = []plan.Edit{}
+			}
+		}
+		if err := p.apply(round); err != nil || len(round) == 0 {
+			return err
+		}
+	}
+	return nil
+}
+
+// maxVouchings bounds how often settling one doubt may raise another.
+const maxVouchings = 4
