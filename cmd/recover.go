@@ -30,6 +30,8 @@ is removed is kept for "logtool undo". The broker must be stopped.
 			listFlag("transaction", "with --salvage, `ID=HOW` a transaction stood, where HOW is commit, abort or open"),
 			switchFlag("truncate", "drop all from the first damage on, as a broker would"),
 			valueFlag("topic-id", "write `ID` to partition.metadata"),
+			valueFlag("cluster-id", "write this cluster `ID` to meta.properties"),
+			valueFlag("node-id", "write this node `ID` to meta.properties"),
 			switchFlag("rebuild-indexes", "rebuild all indexes, sound or not"),
 			valueFlag("index-interval-bytes", "the `SIZE` between rebuilt entries (4096)"),
 		}, writingFlags(), checkingFlags())...),
@@ -42,8 +44,13 @@ func (e *env) recover(f *flags) error {
 	repair := recover.Repair{
 		Options: f.checking(), Writing: f.writing(),
 		Replica: f.path("from-replica"), Heal: f.Bool("heal"), Salvage: f.Bool("salvage"), Truncate: f.Bool("truncate"),
-		Transactions: map[int64]recover.Ending{}, TopicID: f.path("topic-id"),
+		Transactions: map[int64]recover.Ending{}, TopicID: f.path("topic-id"), ClusterID: f.path("cluster-id"),
 		RebuildIndexes: f.Bool("rebuild-indexes"), IndexIntervalBytes: f.interval(),
+	}
+	if id := f.number("node-id"); id != nil {
+		if repair.NodeID = new(int32(*id)); int64(*repair.NodeID) != *id {
+			f.fail("--node-id: %d is too large", *id)
+		}
 	}
 	if repair.Replica == "-" {
 		repair.Replica, repair.ReplicaStream = "", e.stdin

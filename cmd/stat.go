@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/urfave/cli/v2"
 
@@ -12,7 +13,8 @@ import (
 func statCommand(e *env) *cli.Command {
 	return &cli.Command{
 		Name: "stat", ArgsUsage: "PATH...", Usage: "summarise partitions or segments",
-		Description: `Shows offsets, time span and size, from the ends of the files alone.
+		Description: `Shows offsets, time span and size, from the ends of the files alone. For a log
+directory it adds the ids, the voters and what the broker has set aside.
 
   logtool stat /var/lib/kafka          # what fills the disk?
   logtool stat payments-0 --deep       # which transaction hangs?`,
@@ -29,27 +31,51 @@ func (e *env) stat(f *flags) error {
 		return f.err
 	}
 	var failures error
-	summaries, many, damaged := []*partition.Summary{}, len(paths) > 1, false
+	var damage []error
+	result, many := statResult{Partitions: []*partition.Summary{}}, len(paths) > 1
 	for _, path := range paths {
 		views, whole, err := partition.OpenViews(path)
 		if err != nil {
 			return err
 		}
-		many = many || whole
+		if many = many || whole; whole {
+			dir, err := partition.SummarizeLogDir(e.ctx, path)
+			result.LogDirs, failures = append(result.LogDirs, dir), errors.Join(failures, err)
+		}
 		for _, view := range views {
 			view.MaxBatchBytes = limit
 			s, err := view.Summary(e.ctx, f.Bool("deep"))
 			if failures = errors.Join(failures, err); err != nil {
 				continue
 			}
-			for _, damage := range s.Damage {
-				e.warn(damage)
+			for _, d := range s.Damage {
+				damage = append(damage, d)
 			}
-			summaries, damaged = append(summaries, s), damaged || len(s.Damage) > 0
+			result.Partitions = append(result.Partitions, s)
 		}
 	}
+	e.warnOf(damage)
 	if many || failures == nil {
-		show(e, partitions[*partition.Summary]{summaries}, func(r report.Report) { r.Stat(summaries, many) })
+		show(e, result, func(r report.Report) {
+			r.Stat(result.Partitions, many)
+			r.LogDirs(result.LogDirs)
+		})
 	}
-	return verdict(!damaged, failures)
+	return verdict(len(damage) == 0, failures)
+}
+
+type statResult struct {
+	Partitions []*partition.Summary       `json:"partitions"`
+	LogDirs    []*partition.LogDirSummary `json:"log_dirs,omitempty"`
+}
+
+func (e *env) warnOf(damage []error) {
+	const shown = 10
+	for i, d := range damage {
+		if i == shown && !e.all && !e.json {
+			e.warn(fmt.Errorf("and damage in %d more places (--all lists them)", len(damage)-shown))
+			return
+		}
+		e.warn(d)
+	}
 }

@@ -123,7 +123,7 @@ func (p *Partition) acquire() error {
 	dir := p.place.Dir
 	if isLogDir, err := layout.IsLogDir(vfs.Host, dir); isLogDir {
 		return fmt.Errorf("%s: is a broker's log directory; name one partition in it", dir)
-	} else if err != nil {
+	} else if err := cmp.Or(err, layout.RefuseVolume(vfs.Host, dir)); err != nil {
 		return err
 	}
 	if p.place.LogDir != "" {

@@ -30,6 +30,13 @@ const (
 	CodeOwnership          = check.Ownership
 	CodeKRaftSnapshotWrong = check.KRaftSnapshotWrong
 	CodeMetadataGap        = check.MetadataGap
+	CodeMetaWrong          = check.MetaWrong
+	CodeIdentityWrong      = check.IdentityWrong
+	CodeQuorumStateWrong   = check.QuorumStateWrong
+	CodeBootstrapWrong     = check.BootstrapWrong
+	CodeUnassigned         = check.Unassigned
+	CodeSetAside           = check.SetAside
+	CodeReadOffsetWrong    = check.ReadOffsetWrong
 )
 
 // Codes lists the codes of findings, worst first.

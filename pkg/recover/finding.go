@@ -34,6 +34,11 @@ type Finding struct {
 	// Choices are the ways to mend all damage in the partition, least loss
 	// first. They stand on its first finding that needs one.
 	Choices []Choice `json:"choices,omitempty"`
+	// Stray means that a start would turn the partition into a stray. One of its
+	// findings at most has it.
+	Stray bool `json:"stray,omitempty"`
+	// Bytes is the size of the logs in a set-aside directory.
+	Bytes *int64 `json:"bytes,omitempty"`
 }
 
 // Choice is one way to mend a partition, with its cost.
@@ -56,7 +61,7 @@ func worstFirst(findings []mend.Told) []Finding {
 	})
 	out := make([]Finding, len(findings))
 	for i, f := range findings {
-		out[i] = Finding{f.Code, Severity(f.Severity), f.Path, f.Position, f.Length, f.FileBytes, f.First, f.Last, f.Message, f.Broker, cmp.Or(f.Fix, "nothing to do"), nil}
+		out[i] = Finding{f.Code, Severity(f.Severity), f.Path, f.Position, f.Length, f.FileBytes, f.First, f.Last, f.Message, f.Broker, cmp.Or(f.Fix, "nothing to do"), nil, f.Stray, f.Bytes}
 		for _, c := range f.Choices {
 			out[i].Choices = append(out[i].Choices, Choice(c))
 		}

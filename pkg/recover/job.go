@@ -175,7 +175,8 @@ func those(tasks []*task, keep func(*task) bool) []*task {
 func (j *job) examineLogDirs() (err error) {
 	for _, d := range j.dirs {
 		found, dirErr := d.Examine(j.scope.Narrow)
-		d.findings, err = found, errors.Join(err, dirErr)
+		ofNode, nodeErr := j.env.ExamineNode(&d.LogDir)
+		d.findings, err = append(found, ofNode...), errors.Join(err, dirErr, nodeErr)
 	}
 	return err
 }

@@ -60,6 +60,9 @@ type Repair struct {
 	Transactions map[int64]Ending
 	// TopicID is written to the one partition's partition.metadata.
 	TopicID string
+	// ClusterID and NodeID are written to each meta.properties that lacks them or has others.
+	ClusterID string
+	NodeID    *int32
 	// RebuildIndexes rebuilds sound indexes too.
 	RebuildIndexes bool
 	// IndexIntervalBytes is the distance between rebuilt entries; 0 means 4096.
@@ -120,6 +123,9 @@ func Recover(ctx context.Context, paths []string, repair Repair) (_ *Outcome, er
 	var spool source.Spool
 	defer func() { err = errors.Join(err, spool.Close()) }()
 	if wish.Replica, err = repair.replica(len(j.tasks) > 1, &spool); err != nil {
+		return nil, err
+	}
+	if j.env.Identity, err = repair.identity(j, wish.Replica); err != nil {
 		return nil, err
 	}
 	return j.write("recover", repair.Writing, func(d *check.Diagnosis) (mend.Result, error) { return mend.Recover(d, wish) })

@@ -47,6 +47,8 @@ func (r Report) Verify(v *recover.Report, complete bool) {
 	switch found := tally(v.Findings); {
 	case !complete:
 		r.verdict("INCOMPLETE", color.FgRed, strings.TrimSuffix("not everything could be read; in the rest: "+found, "; in the rest: "))
+	case strays(v.Findings) != "":
+		r.verdict(map[bool]string{true: "AT RISK", false: "DAMAGED"}[v.OK], color.FgRed, strays(v.Findings)+"; "+found)
 	case !v.OK:
 		r.verdict("DAMAGED", color.FgRed, found)
 	case found == "":
@@ -113,7 +115,9 @@ func (r Report) group(group []recover.Finding) {
 	r.Line(r.Paint(string(first.Severity), severityColors[first.Severity], color.Bold), " ", r.Paint(first.Code, color.Bold), count)
 	files := groups(group, func(a, b recover.Finding) bool { return a.Path == b.Path })
 	n := r.limit(len(files))
-	if first.Severity == recover.Note && !r.All {
+	if first.Code == recover.CodeSetAside {
+		n = r.atMost(listed, len(files))
+	} else if first.Severity == recover.Note && !r.All {
 		n = 1
 	}
 	var brokers, fixes []string
@@ -148,7 +152,7 @@ func (r Report) group(group []recover.Finding) {
 
 // fix wraps advice, and puts a command that ends it on a line of its own.
 func (r Report) fix(fix string) {
-	for _, program := range []string{"logtool ", "kafka-transactions.sh ", "chown ", "chmod ", "mv "} {
+	for _, program := range []string{"logtool ", "kafka-transactions.sh ", "chown ", "chmod ", "mv ", "rmdir "} {
 		if strings.HasPrefix(fix, program) {
 			r.Command("  fix:    ", fix)
 			return

@@ -18,6 +18,10 @@ import (
 func (r Report) Outcome(o *recover.Outcome, done string, complete bool) {
 	changes := screen.Count(len(o.Actions), "change")
 	remains := slices.ContainsFunc(o.Findings, func(f recover.Finding) bool { return f.Severity == recover.Error }) || len(o.Refusals) > 0
+	stray := strays(o.Findings)
+	if stray != "" {
+		r.verdict("AT RISK", color.FgRed, stray)
+	}
 	switch {
 	case !complete:
 		r.verdict("FAILED", color.FgRed, changes+" made; the errors below say what stopped the rest")
@@ -29,7 +33,7 @@ func (r Report) Outcome(o *recover.Outcome, done string, complete bool) {
 		r.verdict("NOT "+done, color.FgRed, "nothing was changed; it needs you")
 	case o.Changed:
 		r.verdict(done, color.FgGreen, changes+" made")
-	default:
+	case stray == "":
 		r.verdict("OK", color.FgGreen, "nothing to do")
 	}
 	r.paragraphs("refused: ", o.Refusals, color.FgRed)
@@ -43,7 +47,7 @@ func (r Report) Outcome(o *recover.Outcome, done string, complete bool) {
 		})
 	}
 	r.findings(findings)
-	r.next(o, remains || !complete)
+	r.next(o, remains || stray != "" || !complete)
 }
 
 func (r Report) paragraphs(lead string, texts []string, attribute color.Attribute) {

@@ -25,20 +25,39 @@ func (r Report) Stat(summaries []*partition.Summary, many bool) {
 	summaries = slices.Clone(summaries)
 	slices.SortStableFunc(summaries, func(a, b *partition.Summary) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	var total int64
-	var rows [][]string
 	for _, s := range summaries {
 		total += s.Bytes
+	}
+	var rows [][]string
+	for _, s := range summaries[:r.atMost(tableRows, len(summaries))] {
 		rows = append(rows, r.statRow(filepath.Base(s.Path), s.StartOffset, s.EndOffset, s.FirstTimestamp, s.MaxTimestamp, s.Bytes, summaries[0].Bytes))
 	}
 	r.Text("", screen.Count(len(summaries), "partition")+", "+screen.Size(total), color.Bold)
 	r.statTable("PARTITION", rows)
-	for _, s := range summaries {
-		if s.Contents != nil && s.Batches > 0 {
-			r.Line()
-			r.Text("", s.Path, color.Bold)
-			r.contents(s)
-		}
+	r.more("", len(summaries)-len(rows), "partition")
+
+	// What hangs comes first.
+	summaries = slices.DeleteFunc(summaries, func(s *partition.Summary) bool { return s.Contents == nil || s.Batches == 0 })
+	slices.SortStableFunc(summaries, func(a, b *partition.Summary) int {
+		return min(len(b.OpenTransactions), 1) - min(len(a.OpenTransactions), 1)
+	})
+	n := r.limit(len(summaries))
+	for _, s := range summaries[:n] {
+		r.Line()
+		r.Text("", s.Path, color.Bold)
+		r.contents(s)
 	}
+	r.more("", len(summaries)-n, "partition")
+}
+
+const tableRows = 40
+
+// atMost is how many of n things to show.
+func (r Report) atMost(limit, n int) int {
+	if r.All {
+		return n
+	}
+	return min(limit, n)
 }
 
 func (r Report) statTable(first string, rows [][]string) {
@@ -83,10 +102,15 @@ func (r Report) segments(s *partition.Summary) {
 		largest = max(largest, seg.Bytes)
 	}
 	var rows [][]string
-	for _, seg := range s.Segments {
+	n := r.atMost(tableRows, len(s.Segments))
+	for i, seg := range slices.Concat(s.Segments[:n/2], s.Segments[len(s.Segments)-(n-n/2):]) { // the oldest and the newest
+		if i == n/2 && n < len(s.Segments) {
+			rows = append(rows, []string{"...", "", "", "", "", "", ""})
+		}
 		rows = append(rows, r.statRow(filepath.Base(seg.Path), seg.BaseOffset, seg.EndOffset, seg.FirstTimestamp, seg.MaxTimestamp, seg.Bytes, largest))
 	}
 	r.statTable("SEGMENT", rows)
+	r.more("", len(s.Segments)-n, "segment")
 }
 
 func (r Report) contents(s *partition.Summary) {
@@ -98,10 +122,8 @@ func (r Report) contents(s *partition.Summary) {
 			return
 		}
 		var rows [][]string
-		for i := range n {
-			if r.All || i < 10 {
-				rows = append(rows, row(i))
-			}
+		for i := range r.atMost(10, n) {
+			rows = append(rows, row(i))
 		}
 		r.Line()
 		r.Table("", headings, rows)
@@ -119,11 +141,13 @@ func (r Report) contents(s *partition.Summary) {
 		e := s.Epochs[len(s.Epochs)-1-i]
 		return []string{fmt.Sprint(e.Epoch), fmt.Sprint(e.StartOffset), fmt.Sprint(e.EndOffset)}
 	})
-	for _, txn := range s.OpenTransactions {
+	open := s.OpenTransactions[:r.limit(len(s.OpenTransactions))]
+	for _, txn := range open {
 		r.Line()
 		r.Text("", fmt.Sprintf("Producer %d has a transaction open since offset %d, last written %s ago. To abort it:", txn.ProducerID, txn.FirstOffset, age(txn.AgeMillis)), color.FgYellow)
 		r.Command("  ", txn.Abort)
 	}
+	r.more("", len(s.OpenTransactions)-len(open), "open transaction")
 	r.timeline(s.Timeline)
 }
 

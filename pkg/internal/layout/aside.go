@@ -27,7 +27,16 @@ type Aside struct {
 	Kind                 AsideKind
 }
 
-var asideName = regexp.MustCompile(`^\S+-\S+\.\S+-(stray|delete|future)$`)
+var (
+	asideName  = regexp.MustCompile(`^\S+-\S+\.\S+-(stray|delete|future)$`)
+	legalTopic = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
+)
+
+// Loadable reports whether a broker can parse the name of a directory in its log directory.
+func Loadable(name string) bool {
+	_, _, ok := parseDirectory(name)
+	return ok
+}
 
 // parseDirectory reads a name in a log directory as a broker does.
 func parseDirectory(name string) (id checkpoint.Partition, kind AsideKind, ok bool) {

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/source"
 )
 
@@ -44,6 +45,10 @@ func Take(tree source.Tree, paths []string) (inventory Inventory, err error) {
 		if p := target.Partitions; len(p) == 1 && p[0].File != "" {
 			if isLogDir, err := IsLogDir(tree, p[0].Dir); err != nil {
 				return nil, err
+			} else if isLogDir && p[0].File == checkpoint.ReadOffsetFile { // it goes with the journal
+				if target, err = Resolve(tree, p[0].Dir); err != nil {
+					return nil, err
+				}
 			} else if isLogDir && KindOf(p[0].File) != BatchFile {
 				logDir(p[0].Dir).Named = append(logDir(p[0].Dir).Named, p[0].File)
 				continue

@@ -37,6 +37,8 @@ const (
 	MetaProperties = "meta.properties"
 	QuorumState    = "quorum-state"
 	MetadataTopic  = "__cluster_metadata"
+	MetadataLog    = MetadataTopic + "-0"
+	Bootstrap      = "bootstrap.checkpoint"
 	StateDir       = ".logtool" // a broker ignores directories inside a partition
 	PendingDir     = "pending"  // in StateDir: a repair in progress
 	JournalFile    = "journal"  // in PendingDir; its presence commits the repair

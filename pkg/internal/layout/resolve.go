@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -33,26 +34,19 @@ type Target struct {
 	Foreign    []string       // directories in it that are no partition's
 }
 
-// IsLogDir reports whether dir holds one of the files that mark a log directory.
-func IsLogDir(tree source.Tree, dir string) (bool, error) {
-	for _, name := range append([]string{MetaProperties}, checkpoint.OffsetFiles...) {
-		if found, err := source.Exists(tree, filepath.Join(dir, name)); found || err != nil {
-			return found, err
-		}
-	}
-	return false, nil
-}
-
 // PartitionAt describes dir, which need not exist yet, as a partition.
 func PartitionAt(tree source.Tree, dir string) (Partition, error) {
 	p := Partition{Source: tree, Dir: filepath.Clean(dir)}
-	// A link to a partition must lead to the lock of the broker that has it.
-	for _, place := range []string{p.Dir, tree.Real(dir)} {
+	// A link to a partition must lead to the lock of the broker that has it, whichever
+	// end is in the log directory. The absolute path is the one by which a shell came.
+	abs, _ := filepath.Abs(dir)
+	for _, place := range slices.Compact([]string{p.Dir, cmp.Or(abs, p.Dir), tree.Real(dir)}) {
 		name, parent := filepath.Base(place), filepath.Dir(place)
 		if name == "." || name == ".." {
 			continue
 		}
 		id, named := parsePartition(name)
+		named = named && legalTopic.MatchString(id.Topic)
 		inside, err := IsLogDir(tree, parent)
 		if err != nil {
 			return p, err
@@ -91,7 +85,9 @@ func Resolve(tree source.Tree, path string) (*Target, error) {
 	isPartition, err := source.Exists(tree, filepath.Join(path, checkpoint.EpochFile))
 	var entries []source.Entry
 	if isPartition = !isLogDir && (isPartition || p.Topic != "" && p.LogDir != ""); err == nil && !isPartition {
-		entries, err = tree.ReadDir(path)
+		if entries, err = tree.ReadDir(path); err == nil && !isLogDir {
+			err = RefuseVolume(tree, path)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -138,7 +134,7 @@ func (t *Target) addPartitions(tree source.Tree, entries []source.Entry) {
 		}
 		switch id, kind, named := parseDirectory(e.Name); {
 		case !e.Type.IsDir() || e.Name == "remote-log-index-cache":
-		case !named:
+		case !named || kind == "" && !legalTopic.MatchString(id.Topic):
 			t.Foreign = append(t.Foreign, dir)
 		case kind != "":
 			t.Aside = append(t.Aside, Aside{id, dir, kind})

@@ -1,51 +1,28 @@
 package kraft
 
 import (
+	"context"
 	"errors"
-	"maps"
-	"slices"
 
-	"logtool/pkg/internal/schema"
-	"logtool/pkg/segment/batch"
+	"logtool/pkg/internal/source"
 )
 
 const metadataVersion = "metadata.version"
 
-// EncodeBootstrap gives a bootstrap.checkpoint that sets the features, as
-// formatting a directory at timestamp would: metadata.version comes first.
-func EncodeBootstrap(features map[string]int16, timestamp int64) (data []byte, err error) {
-	if features[metadataVersion] <= 0 {
-		return nil, errors.New("a bootstrap checkpoint needs the level of " + metadataVersion)
+// CheckBootstrap returns why a node would refuse a bootstrap.checkpoint, if it would.
+func CheckBootstrap(ctx context.Context, t source.Tree, path string) (fault, err error) {
+	m := newReplay()
+	damage, err := CheckSnapshot(ctx, t, path, m.batch)
+	switch {
+	case err != nil:
+		return nil, err
+	case damage != nil && !errors.Is(damage.Cause, errNoFooter):
+		return damage.Cause, nil
+	case !m.Bootstrapped() && m.Unread == 0:
+		return errors.New("it does not set " + metadataVersion), nil
 	}
-	levels := []schema.Record{&schema.FeatureLevelRecord{Name: metadataVersion, FeatureLevel: features[metadataVersion]}}
-	for _, name := range slices.Sorted(maps.Keys(features)) {
-		if name != metadataVersion {
-			levels = append(levels, &schema.FeatureLevelRecord{Name: name, FeatureLevel: features[name]})
-		}
-	}
-	var offset int64
-	for _, records := range [][]schema.Record{{&schema.SnapshotHeader{}}, levels, {&schema.SnapshotFooter{}}} {
-		if data, err = appendBatch(data, offset, 0, timestamp, records); err != nil {
-			return nil, err
-		}
-		offset += int64(len(records))
-	}
-	return data, nil
+	return nil, nil
 }
 
-// appendBatch encodes records, of which all or none are control records.
-func appendBatch(dst []byte, offset int64, epoch int32, timestamp int64, records []schema.Record) ([]byte, error) {
-	encoded := make([]batch.Record, len(records))
-	for i, r := range records {
-		key, value, err := schema.Encode(r)
-		if err != nil {
-			return nil, err
-		}
-		encoded[i] = batch.Record{Offset: offset + int64(i), Timestamp: timestamp, Key: key, Value: value}
-	}
-	b := batch.New(offset, batch.None, encoded...)
-	if b.LeaderEpoch = epoch; encoded[0].Key != nil {
-		b.Attributes |= batch.Control
-	}
-	return b.Encode(dst)
-}
+// Bootstrapped reports whether the log has the feature levels that a cluster begins with.
+func (m *Image) Bootstrapped() bool { return m != nil && m.Features[metadataVersion] > 0 }

@@ -21,12 +21,12 @@ func Compacted(t source.Tree, logDir string, files *evidence.LogDir) (map[string
 	for _, line := range files.Checkpoints[checkpoint.Cleaner].Claims {
 		compacted[line.Topic] = true
 	}
-	image, err := ReadImage(context.Background(), t, filepath.Join(logDir, layout.MetadataTopic+"-0"))
+	image, err := ReadImage(context.Background(), t, filepath.Join(logDir, layout.MetadataLog))
 	if err != nil && !source.Missing(err) {
 		return nil, err
 	}
 	for name := range cmp.Or(image, new(Image)).Topics {
-		compacted[name] = compacted[name] || image.Settings(name, NoNode).Compacted
+		compacted[name] = compacted[name] || image.Settings(name, files.Meta.Claims.Node()).Compacted
 	}
 	return compacted, nil
 }

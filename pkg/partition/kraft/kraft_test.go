@@ -11,6 +11,7 @@ import (
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/schema"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/evidence"
 )
 
@@ -138,4 +139,21 @@ func TestTheSnapshotAtZeroGivesOnlyVoters(t *testing.T) {
 	m := read(t, dir)
 	equal(t, m.Voters, []Replica{{3, id(9)}})
 	equal(t, len(m.Topics), 0)
+}
+
+// appendBatch encodes records, of which all or none are control records.
+func appendBatch(dst []byte, offset int64, epoch int32, timestamp int64, records []schema.Record) ([]byte, error) {
+	encoded := make([]batch.Record, len(records))
+	for i, r := range records {
+		key, value, err := schema.Encode(r)
+		if err != nil {
+			return nil, err
+		}
+		encoded[i] = batch.Record{Offset: offset + int64(i), Timestamp: timestamp, Key: key, Value: value}
+	}
+	b := batch.New(offset, batch.None, encoded...)
+	if b.LeaderEpoch = epoch; encoded[0].Key != nil {
+		b.Attributes |= batch.Control
+	}
+	return b.Encode(dst)
 }

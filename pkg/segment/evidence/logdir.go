@@ -16,6 +16,7 @@ type LogDir struct {
 	// Marker means that the last broker stopped cleanly, so the next checks nothing.
 	Marker      bool
 	Meta        Witness[checkpoint.Meta]
+	ReadOffset  Witness[int64] // Graylog's
 	Checkpoints map[string]Witness[[]checkpoint.Offset]
 
 	lines    map[string]map[checkpoint.Partition]int64
@@ -36,7 +37,10 @@ func OfLogDir(t source.Tree, dir string, held bool) (d *LogDir, err error) {
 	if d.Marker, err = source.Exists(t, filepath.Join(dir, layout.Marker)); err != nil {
 		return nil, err
 	}
-	if d.Meta, err = hear(t, filepath.Join(dir, layout.MetaProperties), checkpoint.ParseMeta); err != nil {
+	if d.Meta, err = Meta(t, dir); err != nil {
+		return nil, err
+	}
+	if d.ReadOffset, err = hear(t, filepath.Join(dir, checkpoint.ReadOffsetFile), checkpoint.ParseReadOffset); err != nil {
 		return nil, err
 	}
 	d.Marker, d.Checkpoints, d.lines = d.Marker && !d.Live, map[string]Witness[[]checkpoint.Offset]{}, map[string]map[checkpoint.Partition]int64{}
@@ -50,6 +54,16 @@ func OfLogDir(t source.Tree, dir string, held bool) (d *LogDir, err error) {
 		}
 	}
 	return d, nil
+}
+
+// Meta reads a log directory's meta.properties.
+func Meta(t source.Tree, dir string) (Witness[checkpoint.Meta], error) {
+	return hear(t, filepath.Join(dir, layout.MetaProperties), checkpoint.ParseMeta)
+}
+
+// Quorum reads a metadata log's quorum-state.
+func Quorum(t source.Tree, dir string) (Witness[checkpoint.Quorum], error) {
+	return hear(t, filepath.Join(dir, layout.QuorumState), checkpoint.ParseQuorum)
 }
 
 // Line is a partition's offset in one of the checkpoints.

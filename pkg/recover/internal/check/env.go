@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/partition/kraft"
@@ -28,11 +29,17 @@ type Env struct {
 	Held           bool  // the locks are ours, so nobody else is live
 	Interval       int64 // between entries, if indexes are to be rebuilt
 	RebuildAll     bool
+	Identity       Identity
 
-	indexesHeld atomic.Int64 // bytes of rebuilt indexes that wait in memory
-	metadata    once[*kraft.Image]
-	mu          sync.Mutex
-	topicIDs    map[string]*once[map[string]int]
+	indexesHeld  atomic.Int64 // bytes of rebuilt indexes that wait in memory
+	metadata     once[*kraft.Image]
+	deletedNames once[map[string]string] // an id for each
+	binned       once[map[string][]bin]
+	futures      once[map[checkpoint.Partition]string] // the first of each
+	disks        once[node]
+	nodeIDs      once[map[*disk]int32]
+	mu           sync.Mutex
+	topicIDs     map[string]*once[map[string]int]
 }
 
 type once[T any] struct {
@@ -51,7 +58,7 @@ func (o *once[T]) get(read func() (T, error)) (T, error) {
 func (e *Env) Metadata() (*kraft.Image, error) { return e.metadata.get(e.findMetadata) }
 
 func (e *Env) findMetadata() (*kraft.Image, error) {
-	name := layout.MetadataTopic + "-0"
+	name := layout.MetadataLog
 	if dir := e.MetadataDir; dir != "" {
 		if inside, _ := source.Exists(e.MetadataSource, filepath.Join(dir, name)); inside { // ReadImage reports any failure
 			dir = filepath.Join(dir, name)

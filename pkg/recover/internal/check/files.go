@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
@@ -12,20 +13,44 @@ import (
 	"logtool/pkg/segment/segfile"
 )
 
-// loadedSuffixes are those whose names a broker parses as offsets.
-var loadedSuffixes = append([]string{layout.Log, layout.Snapshot}, layout.Indexes...)
+const noOffset = "its name ends as Kafka's own do, but does not begin with an offset"
 
-// foreignName is a file whose name a broker cannot parse.
-type foreignName struct{}
+// foreignName is a file whose name a broker cannot parse, or would not have written.
+type foreignName struct{ verdict layout.Verdict }
 
-func (foreignName) words(_ *Diagnosis, f *Finding) Words {
+func (n foreignName) words(p *Diagnosis, f *Finding) Words {
 	if f.Code == UnknownFormat {
 		return Words{Message: "nothing in this directory is named as Kafka's files are", Broker: willNotStart, Fix: "if it is a copied segment: " + say.Command("verify", f.Path)}
 	}
-	return Words{
-		Message: "its name ends as a segment's does, but is not an offset of 20 digits",
-		Fix:     fmt.Sprintf("move it out of the partition, or rename it: mv %s %s", say.QuotePath(f.Path), say.QuotePath(f.Path+".bak")),
+	spare := f.Path + ".bak"
+	for p.Listing.Has(filepath.Base(spare)) {
+		spare += ".bak"
 	}
+	w := Words{Message: noOffset, Fix: fmt.Sprintf("move it out of the partition, or rename it: mv %s %s", say.QuotePath(f.Path), say.QuotePath(spare))}
+	if n.verdict == layout.Misspelt {
+		w.Message, w.Broker = "its name is not just an offset of 20 digits and a suffix", "does not read it, and may remove it"
+		if f.Severity == Error {
+			w.Broker = "does not read it, but makes an empty segment at that offset"
+		}
+	}
+	return w
+}
+
+// checkName reports whether a file's name is one that a broker would stumble at.
+func (p *Diagnosis) checkName(name string) bool {
+	verdict := layout.Judge(name, p.Topic == layout.MetadataTopic)
+	if verdict == layout.Acceptable {
+		return false
+	}
+	f := p.add(ForeignFile, Error, filepath.Join(p.Dir, name), foreignName{verdict})
+	offset, _ := layout.LooseOffset(name)
+	isLog := strings.HasSuffix(strings.TrimSuffix(name, layout.Swap), layout.Log)
+	if len(p.Segments) == 0 && !segfile.HasSidecars(p.Listing) && p.LogDir == "" {
+		f.Code = UnknownFormat
+	} else if verdict == layout.Misspelt && (!isLog || slices.Contains(p.Listing.Segments, offset)) {
+		f.Severity = Warning
+	}
+	return true
 }
 
 // Interrupted is a repair that was committed and not finished.
@@ -39,15 +64,7 @@ func (Interrupted) words(*Diagnosis, *Finding) Words {
 func (p *Diagnosis) checkFiles() error {
 	var own []source.Entry
 	for _, e := range p.Listing.Entries {
-		_, suffix, numbered := layout.Parse(e.Name)
-		switch {
-		case e.Type.IsDir():
-		case slices.Contains(loadedSuffixes, filepath.Ext(e.Name)) && !slices.Contains(loadedSuffixes, suffix):
-			f := p.add(ForeignFile, Error, filepath.Join(p.Dir, e.Name), foreignName{})
-			if len(p.Segments) == 0 && !segfile.HasSidecars(p.Listing) && p.LogDir == "" {
-				f.Code = UnknownFormat
-			}
-		case numbered || layout.KindOf(e.Name) != layout.BatchFile:
+		if _, _, numbered := layout.Parse(e.Name); !e.Type.IsDir() && !p.checkName(e.Name) && (numbered || layout.KindOf(e.Name) != layout.BatchFile) {
 			own = append(own, e)
 		}
 	}

@@ -24,6 +24,8 @@ type Finding struct {
 	Position, Length *int64
 	First, Last      *int64 // offsets
 	PastEnd          bool   // it follows from where the log ends
+	Stray            bool   // a start would turn the partition into one
+	Bytes            *int64 // of a set-aside directory
 	Fact             Fact
 }
 
@@ -83,6 +85,13 @@ const (
 	Ownership          = "ownership"
 	KRaftSnapshotWrong = "metadata-snapshot-wrong"
 	MetadataGap        = "metadata-gap"
+	MetaWrong          = "meta-properties-wrong"
+	IdentityWrong      = "identity-wrong"
+	QuorumStateWrong   = "quorum-state-wrong"
+	BootstrapWrong     = "bootstrap-wrong"
+	Unassigned         = "unassigned-partition"
+	SetAside           = "set-aside"
+	ReadOffsetWrong    = "read-offset-wrong"
 )
 
 const willNotStart = "will not start"
@@ -102,7 +111,13 @@ var Codes = []Code{
 	{BadOffset, "skips records in silence, deletes every later segment, or will not start"},
 	{BadRecords, "serves it, and consumers fail here"},
 	{UnknownFormat, "empties the file and deletes every later segment, or will not start"},
+	{MetaWrong, willNotStart},
+	{IdentityWrong, willNotStart},
+	{QuorumStateWrong, willNotStart},
+	{BootstrapWrong, willNotStart},
 	{CheckpointWrong, willNotStart},
+	{ReadOffsetWrong, "Graylog skips new messages until the journal has grown past that offset"},
+	{Unassigned, "renames the directory to -stray"},
 	{TopicIDWrong, "renames the directory to -stray and serves the partition empty"},
 	{MetadataGap, willNotStart},
 	{KRaftSnapshotWrong, "will not start if it loads this snapshot"},
@@ -122,5 +137,6 @@ var Codes = []Code{
 	{OffsetOverflow, "splits the segment at its next start"},
 	{FutureTimestamp, "keeps this segment and all later ones until that time has passed its retention"},
 	{OpenTransaction, "holds read_committed consumers at its first offset until it ends"},
+	{SetAside, "loads it, and does not serve it"},
 	{OffsetGap, "serves the records on both sides"},
 }

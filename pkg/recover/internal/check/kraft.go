@@ -9,7 +9,7 @@ import (
 	"logtool/pkg/partition/kraft"
 )
 
-const copyFromController = "copy " + layout.MetadataTopic + "-0's log and snapshots from a healthy controller; keep this node's quorum-state"
+const copyFromController = "copy " + layout.MetadataLog + "'s log and snapshots from a healthy controller; keep this node's quorum-state"
 
 // BadKRaftSnapshot is a snapshot of the metadata that cannot be loaded.
 type BadKRaftSnapshot struct {
@@ -57,7 +57,7 @@ func (p *Diagnosis) checkKRaft() error {
 	if (p.Topic == layout.MetadataTopic || snapshots > 0) && first > 0 && newestSound < first {
 		p.add(MetadataGap, Error, p.Dir, metadataGap{first})
 	}
-	return nil
+	return p.checkQuorumState()
 }
 
 // unbroken reports whether the log holds every offset from the given one on.

@@ -30,11 +30,13 @@ func (c BrokenCheckpoint) words(_ *Diagnosis, f *Finding) Words {
 type foreignDirectory struct{}
 
 func (foreignDirectory) words(_ *Diagnosis, f *Finding) Words {
-	advice := fmt.Sprintf("move it out of the log directory: mv %s %s", say.QuotePath(f.Path), say.QuotePath(filepath.Join(f.Path, "..", "..")))
-	if filepath.Base(f.Path) == "lost+found" {
-		advice = fmt.Sprintf("if it is empty, rmdir %s; better, point log.dirs below the mount point", say.QuotePath(f.Path))
+	w := Words{Message: "a directory that is not named TOPIC-N, or TOPIC-N.ID with -delete, -future or -stray", Fix: "move it out of the log directory: " + moveOut(f.Path)}
+	if name := filepath.Base(f.Path); name == "lost+found" {
+		w.Fix = "point log.dirs below the mount point; or, if it is empty: rmdir " + say.QuotePath(f.Path)
+	} else if layout.Loadable(name) {
+		w.Message, w.Broker = "no topic can have this name", "loads it, and does not serve it"
 	}
-	return Words{Message: "a directory that is not named TOPIC-N", Fix: advice}
+	return w
 }
 
 // Examine finds what belongs to no partition. narrow says that a partition
@@ -93,13 +95,13 @@ func (p *Diagnosis) checkLines() error {
 		}
 		p.add(CheckpointWrong, severity, filepath.Join(p.Home.Path, name), line).PastEnd = true
 	}
-	return nil
+	return p.checkReadOffset()
 }
 
 type duplicate struct{ other string }
 
 func (d duplicate) words(_ *Diagnosis, f *Finding) Words {
-	return Words{Message: "the same partition is in " + d.other, Fix: say.Command("diff", d.other, say.QuotePath(f.Path)) + ", then move the shorter one out of its log directory"}
+	return Words{Message: "the same partition is in " + d.other, Fix: "move the shorter one out of its log directory. To compare them: " + say.Command("diff", d.other, say.QuotePath(f.Path))}
 }
 
 // Duplicates finds partitions that stand in two of the log directories given.

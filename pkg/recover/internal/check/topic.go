@@ -10,25 +10,14 @@ import (
 	"logtool/pkg/segment/evidence"
 )
 
-// Settings tells whether the topic is compacted or tiered. Where the metadata
-// log is silent it goes by the signs; it cannot know a broker's own file.
-func (p *Diagnosis) Settings() kraft.Settings {
-	image, _ := p.Metadata() // checkTopicID reports a failure
-	topic, known := image.Settings(p.Topic, kraft.NoNode), image.TopicID(p.Topic) != ""
-	_, cleaned := p.Files.Line(checkpoint.Cleaner)
-	topic.Compacted = topic.Compacted || cleaned
-	if start, ok := p.Files.Line(checkpoint.LogStart); ok && !known && len(p.Listing.Segments) > 0 {
-		topic.Tiered = start < p.Listing.Segments[0]
-	}
-	return topic
-}
-
 // WrongID is a partition.metadata that would make a stray of the partition.
 type WrongID struct {
-	// Has is the file's id, Right the metadata log's, and Rival the commonest among
-	// the siblings that is neither. Each is "" if there is none.
+	// Has is the file's id and Right the metadata log's. Rival is what else it may
+	// be: the commonest other among the siblings, or that of a deleted topic of the
+	// same name. Each is "" if there is none.
 	Has, Right, Rival string
 	fault             error
+	rivalDeleted      bool
 }
 
 // AskedID is an id that the user has given, and the file does not have.
@@ -42,13 +31,15 @@ func (id WrongID) words(p *Diagnosis, _ *Finding) (w Words) {
 	switch {
 	case id.Has == "" && id.Right != "":
 		w.Fix = "if this is the current topic's data: " + with(id.Right)
-		if id.Rival != "" {
+		if id.rivalDeleted {
+			w.Message += fmt.Sprintf("; the metadata log has id %s, but this may be the data of a deleted topic of the same name, %s", id.Right, id.Rival)
+		} else if id.Rival != "" {
 			w.Message += fmt.Sprintf("; the metadata log has id %s, but a sibling has %s", id.Right, id.Rival)
 		}
 	case id.Has == "" && id.Rival != "":
 		w.Fix = "if its siblings are right: " + with(id.Rival)
 	case id.Has == "":
-		w.Fix = with("ID") + ", with the id that kafka-topics.sh --describe gives; or name the metadata log with --metadata"
+		w.Fix = "run recover on the partition with --topic-id and the id that kafka-topics.sh --describe gives; or name the metadata log with --metadata"
 	case id.Right != "":
 		w.Message = fmt.Sprintf("it has id %s, but the metadata log has %s; this may be a deleted topic's data", id.Has, id.Right)
 		w.Fix = "if it is the current topic's data: " + with(id.Right)
@@ -57,7 +48,7 @@ func (id WrongID) words(p *Diagnosis, _ *Finding) (w Words) {
 		w.Fix = "if the sibling is right: " + with(id.Rival)
 	default:
 		w.Message = fmt.Sprintf("the metadata log knows no topic %s; it was deleted, or this copy of the log is behind", p.Topic)
-		w.Fix = "to keep the data, move the directory out of the log directory before the broker starts"
+		w.Fix = p.keepData()
 	}
 	return w
 }
@@ -75,33 +66,64 @@ func (p *Diagnosis) checkTopicID() error {
 		id = WrongID{Has: p.TopicID}
 		p.add("", Note, file.Path, AskedID{id})
 	}
-	if id.fault == nil && (p.Home.Files.Meta.Claims.Version != "1" && p.MetadataDir == "" || p.Topic == "") {
-		return nil
+	n, err := p.node()
+	isKRaft, isMetadata := p.MetadataDir != "" || n.kraft(n.at(p.Home.LogDir)), p.Topic == layout.MetadataTopic
+	if err != nil || id.fault == nil && (!isKRaft || p.Topic == "") || isMetadata && file.Absent && len(p.Segments) == 0 { // newly formatted
+		return err
 	}
 	image, err := p.Metadata()
 	if err != nil {
-		if p.Topic == layout.MetadataTopic || !p.Home.Whole {
+		if isMetadata || !p.Home.Whole {
 			return err
 		}
 		image = nil // that partition reports it
 	}
-	if id.Right = image.TopicID(p.Topic); p.Topic == layout.MetadataTopic {
-		id.Right = kraft.MetadataTopicID
+	if id.Right = image.TopicID(p.Topic); isMetadata {
+		id.Right, image = kraft.MetadataTopicID, nil
+	}
+	f, err := p.judgeID(id, image)
+	if f != nil {
+		f.Stray = isKRaft && !isMetadata && id.fault == nil
+	}
+	return err
+}
+
+// judgeID adds the one finding, if any, that best explains a partition's id.
+func (p *Diagnosis) judgeID(id WrongID, image *kraft.Image) (*Finding, error) {
+	path := filepath.Join(p.Dir, checkpoint.TopicIDFile)
+	if id.Right != "" && image != nil && !differ(id.Has, id.Right) {
+		if f := p.checkAssigned(image, id.fault); f != nil || id.Has != "" {
+			return f, nil
+		}
 	}
 	siblings, err := p.siblingIDs(p.Topic)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for other, n := range siblings {
 		if other != id.Has && other != id.Right && (id.Rival == "" || n > siblings[id.Rival] || n == siblings[id.Rival] && other < id.Rival) {
 			id.Rival = other
 		}
 	}
+	past := p.pastOf(image, id)
 	switch {
-	case id.Has == "", id.Right != "" && id.Has != id.Right, id.Right == "" && id.Rival != "" && siblings[id.Rival] >= siblings[id.Has] && p.TopicID == "":
-		p.add(TopicIDWrong, Error, file.Path, id)
-	case id.Right == "" && image != nil && !p.Live:
-		p.add(TopicIDWrong, Warning, file.Path, WrongID{Has: id.Has})
+	case past.deleted(id.Has), id.Has == "" && past.deleted(id.Rival) && siblings[id.Right] == 0, id.Has == "" && id.Right+id.Rival == "" && past.id != "":
+		if p.Live && id.Right == "" { // the broker is about to remove it
+			return nil, nil
+		}
+		severity := map[bool]Severity{true: Warning, false: Error}[image != nil && id.Right == "" && id.Has != ""]
+		return p.add(TopicIDWrong, severity, path, deletedTopic{id}), nil
+	case id.Has == "" && id.Rival == "" && siblings[id.Right] == 0 && !past.cleared:
+		id.Rival = past.id
+	case id.Has != "" && past.deleted(id.Rival):
+		id.Rival = ""
 	}
-	return nil
+	id.rivalDeleted = past.deleted(id.Rival)
+	switch {
+	case id.Has == "", differ(id.Has, id.Right), id.Right == "" && id.Rival != "" && siblings[id.Rival] >= siblings[id.Has] && p.TopicID == "":
+		return p.add(TopicIDWrong, Error, path, id), nil
+	case id.Right == "" && image != nil && !p.Live:
+		return p.add(TopicIDWrong, Warning, path, WrongID{Has: id.Has}), nil
+	}
+	return nil, nil
 }

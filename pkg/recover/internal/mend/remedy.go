@@ -65,6 +65,10 @@ func (p *draft) remedy(f *check.Finding) *remedy {
 		if !fact.Tiered {
 			return p.setsLine(f.Path, fact.Offset, fact.Want)
 		}
+	case check.BadQuorumState:
+		return p.mendQuorumState(f)
+	case check.WrongReadOffset:
+		return mendReadOffset(f, fact)
 	case check.Interrupted: // only a dry run meets one
 		return &remedy{action: "finish", text: "finish the interrupted change; the rest of this plan may then differ"}
 	}
@@ -125,7 +129,7 @@ func Shared(findings []*check.Finding, corrected []plan.Change) (p plan.Plan, me
 func sharedRemedy(f *check.Finding, corrected []plan.Change) *remedy {
 	broken, ok := f.Fact.(check.BrokenCheckpoint)
 	if !ok {
-		return nil
+		return nodeRemedy(f)
 	}
 	offsets, lines := map[checkpoint.Partition]int64{}, slices.Clone(broken.Claims)
 	for _, c := range corrected {
