@@ -67,3 +67,15 @@ func (e *env) say(line string) {
 }
 
 func (e *env) warn(err error) { e.say("logtool: warning: " + screen.Escape(err.Error())) }
+
+// warnOf gives the first few of many warnings.
+func (e *env) warnOf(warnings []error) {
+	const shown = 10
+	for i, warning := range warnings {
+		if i == shown && !e.all && !e.json {
+			e.warn(fmt.Errorf("and %d more (--all lists them)", len(warnings)-shown))
+			return
+		}
+		e.warn(warning)
+	}
+}

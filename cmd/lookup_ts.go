@@ -23,7 +23,7 @@ func lookupCommand(e *env) *cli.Command {
   logtool lookup-ts orders-0 '2026-03-01 14:05' --tz Europe/Berlin
   logtool lookup-ts orders-0 '[2026-03-01 14:05:09,123]'
   logtool lookup-ts /var/lib/kafka latest --json`,
-		Flags:  withCommon(switchFlag("scan", "do not go by the indexes"), maxBatchFlag()),
+		Flags:  withCommon(switchFlag("scan", "do not go by the indexes"), maxBatchFlag(), allFlag()),
 		Action: e.action(e.lookup),
 	}
 }
@@ -52,7 +52,8 @@ func (e *env) lookup(f *flags) error {
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(400)) // a lookup is over before a first collection pays
 	views, many, err := partition.OpenViews(operands[0])
-	rows, found, damaged := []located{}, false, false
+	var crossed []error
+	rows, found := []located{}, false
 	for _, view := range views {
 		view.MaxBatchBytes = limit
 		at, findErr := find(view)
@@ -60,7 +61,7 @@ func (e *env) lookup(f *flags) error {
 			continue
 		}
 		for _, damage := range at.Damage {
-			e.warn(fmt.Errorf("the lookup crossed damage, in which a better answer may be lost: %w", damage))
+			crossed = append(crossed, fmt.Errorf("the lookup crossed damage, in which a better answer may be lost: %w", damage))
 		}
 		row := located{name: filepath.Base(view.Path)}
 		if many {
@@ -69,14 +70,15 @@ func (e *env) lookup(f *flags) error {
 		if at.Found {
 			row.Offset, row.Timestamp, row.Segment, row.Position = &at.Offset, &at.Timestamp, at.Segment, &at.Position
 		}
-		rows, found, damaged = append(rows, row), found || at.Found, damaged || len(at.Damage) > 0
+		rows, found = append(rows, row), found || at.Found
 	}
+	e.warnOf(crossed)
 	if many {
 		show(e, partitions[located]{rows}, func(r report.Report) { printLocations(r, rows) })
 	} else if err == nil {
 		show(e, rows[0], func(r report.Report) { printLocation(r, rows[0]) })
 	}
-	return verdict(found && !damaged, err)
+	return verdict(found && len(crossed) == 0, err)
 }
 
 func (e *env) finder(f *flags, text string) func(*partition.View) (partition.Location, error) {
@@ -120,5 +122,5 @@ func printLocations(r report.Report, all []located) {
 			rows = append(rows, []string{r.Paint(at.name), fmt.Sprint(*at.Offset), r.Time(*at.Timestamp, preciseTime), r.Paint(at.Segment)})
 		}
 	}
-	r.Table("", []string{"PARTITION", ">OFFSET", "TIME (" + r.Zone.String() + ")", "SEGMENT"}, rows)
+	r.Rows("partition", []string{"PARTITION", ">OFFSET", "TIME (" + r.Zone.String() + ")", "SEGMENT"}, rows)
 }

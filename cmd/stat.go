@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/urfave/cli/v2"
 
@@ -67,15 +66,4 @@ func (e *env) stat(f *flags) error {
 type statResult struct {
 	Partitions []*partition.Summary       `json:"partitions"`
 	LogDirs    []*partition.LogDirSummary `json:"log_dirs,omitempty"`
-}
-
-func (e *env) warnOf(damage []error) {
-	const shown = 10
-	for i, d := range damage {
-		if i == shown && !e.all && !e.json {
-			e.warn(fmt.Errorf("and damage in %d more places (--all lists them)", len(damage)-shown))
-			return
-		}
-		e.warn(d)
-	}
 }

@@ -44,8 +44,10 @@ func (e *env) undo(f *flags) error {
 		return err
 	}
 	show(e, result, func(r report.Report) { r.Kept(result, word, none) })
+	var warnings []error
 	for _, warning := range result.Warnings {
-		e.warn(errors.New(warning))
+		warnings = append(warnings, errors.New(warning))
 	}
+	e.warnOf(warnings)
 	return verdict(len(result.Runs) > 0 || word != "UNDONE", err)
 }

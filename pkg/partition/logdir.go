@@ -21,6 +21,8 @@ type LogDirSummary struct {
 	DirectoryID string     `json:"directory_id"`
 	Voters      []Voter    `json:"voters"` // as far as a metadata log in it tells
 	SetAside    []SetAside `json:"set_aside"`
+	// ReadOffset is the last offset that Graylog has processed, if this is its journal.
+	ReadOffset *int64 `json:"read_offset,omitempty"`
 }
 
 // Voter is a controller. Under a static quorum it has no directory id.
@@ -47,6 +49,10 @@ func SummarizeLogDir(ctx context.Context, path string) (*LogDirSummary, error) {
 		return s, err
 	}
 	meta, err := evidence.Meta(vfs.Host, path)
+	read, readErr := evidence.ReadOffset(vfs.Host, path)
+	if err = errors.Join(err, readErr); readErr == nil && read.Sound() && read.Claims >= 0 {
+		s.ReadOffset = &read.Claims
+	}
 	if s.ClusterID, s.DirectoryID = meta.Claims.ClusterID, meta.Claims.DirectoryID; meta.Claims.NodeID != "" {
 		s.NodeID = new(meta.Claims.Node())
 	}

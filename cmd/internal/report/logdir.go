@@ -18,6 +18,10 @@ func (r Report) LogDirs(dirs []*partition.LogDirSummary) {
 	var aside []partition.SetAside
 	for _, d := range dirs {
 		aside = append(aside, d.SetAside...)
+		if d.ReadOffset != nil {
+			r.Line()
+			r.Text("", fmt.Sprintf("%s is Graylog's journal, processed up to offset %d.", d.Path, *d.ReadOffset))
+		}
 		if d.ClusterID+d.DirectoryID == "" && d.NodeID == nil && len(d.Voters) == 0 {
 			continue
 		}

@@ -142,5 +142,5 @@ func (r Report) Kept(u *recover.Undone, word, none string) {
 		rows = append(rows, []string{r.Time(k.Time.UnixMilli(), time.DateTime), r.Paint(k.Command), fmt.Sprint(len(k.Files)), screen.Size(k.Bytes), r.Paint(cmp.Or(k.Path, k.Partition))})
 	}
 	r.verdict(word, color.FgGreen, screen.Count(len(u.Runs), "run")+", "+screen.Size(total))
-	r.Table("", []string{"TIME (" + r.Zone.String() + ")", "COMMAND", ">FILES", ">SIZE", "KEPT IN"}, rows)
+	r.Rows("run", []string{"TIME (" + r.Zone.String() + ")", "COMMAND", ">FILES", ">SIZE", "KEPT IN"}, rows)
 }

@@ -60,6 +60,13 @@ func (r Report) atMost(limit, n int) int {
 	return min(limit, n)
 }
 
+// Rows writes a table of things, or the start of a long one.
+func (r Report) Rows(noun string, headings []string, rows [][]string) {
+	n := r.atMost(tableRows, len(rows))
+	r.Table("", headings, rows[:n])
+	r.more("", len(rows)-n, noun)
+}
+
 func (r Report) statTable(first string, rows [][]string) {
 	r.Table("", []string{first, ">START", ">END", "FROM (" + r.Zone.String() + ")", ">SPAN", ">SIZE", ""}, rows)
 }

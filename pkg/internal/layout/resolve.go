@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -39,8 +38,11 @@ func PartitionAt(tree source.Tree, dir string) (Partition, error) {
 	p := Partition{Source: tree, Dir: filepath.Clean(dir)}
 	// A link to a partition must lead to the lock of the broker that has it, whichever
 	// end is in the log directory. The absolute path is the one by which a shell came.
-	abs, _ := filepath.Abs(dir)
-	for _, place := range slices.Compact([]string{p.Dir, cmp.Or(abs, p.Dir), tree.Real(dir)}) {
+	places := []string{p.Dir, tree.Real(dir)}
+	if abs, err := filepath.Abs(dir); err == nil && tree.Real(abs) == places[1] {
+		places = slices.Insert(places, 1, abs)
+	}
+	for _, place := range slices.Compact(places) {
 		name, parent := filepath.Base(place), filepath.Dir(place)
 		if name == "." || name == ".." {
 			continue

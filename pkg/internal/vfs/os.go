@@ -48,8 +48,13 @@ func (o osFS) Open(path string) (source.File, int64, error) {
 	return f, opened.size, err
 }
 
-func (osFS) Real(path string) string {
-	path, _ = filepath.Abs(path)
+func (o osFS) Real(path string) string {
+	if !filepath.IsAbs(path) { // ".." leads from where the directory is, not from a link to it
+		if here, err := os.Getwd(); err == nil {
+			path = filepath.Join(o.Real(here), path)
+		}
+	}
+	path = filepath.Clean(path)
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}

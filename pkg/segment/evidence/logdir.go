@@ -40,7 +40,7 @@ func OfLogDir(t source.Tree, dir string, held bool) (d *LogDir, err error) {
 	if d.Meta, err = Meta(t, dir); err != nil {
 		return nil, err
 	}
-	if d.ReadOffset, err = hear(t, filepath.Join(dir, checkpoint.ReadOffsetFile), checkpoint.ParseReadOffset); err != nil {
+	if d.ReadOffset, err = ReadOffset(t, dir); err != nil {
 		return nil, err
 	}
 	d.Marker, d.Checkpoints, d.lines = d.Marker && !d.Live, map[string]Witness[[]checkpoint.Offset]{}, map[string]map[checkpoint.Partition]int64{}
@@ -59,6 +59,11 @@ func OfLogDir(t source.Tree, dir string, held bool) (d *LogDir, err error) {
 // Meta reads a log directory's meta.properties.
 func Meta(t source.Tree, dir string) (Witness[checkpoint.Meta], error) {
 	return hear(t, filepath.Join(dir, layout.MetaProperties), checkpoint.ParseMeta)
+}
+
+// ReadOffset reads the last offset that Graylog has processed.
+func ReadOffset(t source.Tree, dir string) (Witness[int64], error) {
+	return hear(t, filepath.Join(dir, checkpoint.ReadOffsetFile), checkpoint.ParseReadOffset)
 }
 
 // Quorum reads a metadata log's quorum-state.

@@ -27,10 +27,11 @@ type setAside struct{ layout.Aside }
 
 func (a setAside) words(_ *Diagnosis, f *Finding) Words {
 	w := Words{Message: fmt.Sprintf("%s of %s-%d", humanize.IBytes(uint64(*f.Bytes)), a.Topic, a.Number)}
+	w.Fix = "leave -delete and -future directories to the broker. Remove a -stray one once you are sure that its records are elsewhere, or not wanted"
 	switch a.Kind {
 	case layout.Stray:
 		w.Message += " that a broker found it should not have"
-		w.Broker, w.Fix = "does not serve a -stray directory, and never frees it", "remove a -stray directory once you are sure that its records are elsewhere, or not wanted"
+		w.Broker = "does not serve a -stray directory, and never frees it"
 	case layout.Delete:
 		w.Message, w.Broker = w.Message+" that are being deleted", "removes a -delete directory a minute after it starts"
 	case layout.Future:

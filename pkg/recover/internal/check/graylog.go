@@ -22,6 +22,13 @@ func (o WrongReadOffset) words(p *Diagnosis, f *Finding) Words {
 	return Words{Message: fmt.Sprintf("it has offset %d as processed, but the journal ends before %d", o.has, p.End())}
 }
 
+// unprocessed is messages that left Graylog's journal before it had read them.
+type unprocessed struct{}
+
+func (unprocessed) words(_ *Diagnosis, f *Finding) Words {
+	return Words{Message: say.Offsets(*f.First, *f.Last) + " left the journal before Graylog had processed them", Broker: "Graylog goes on from the journal's start"}
+}
+
 func (p *Diagnosis) checkReadOffset() error {
 	switch file := p.Home.Files.ReadOffset; {
 	case p.Partition.Partition != checkpoint.GraylogJournal || p.LogDir == "" || file.Absent:
@@ -29,6 +36,9 @@ func (p *Diagnosis) checkReadOffset() error {
 		p.add(ReadOffsetWrong, Error, file.Path, WrongReadOffset{Want: p.Start() - 1, Fault: file.Fault})
 	case file.Claims >= p.End() && p.endKnown():
 		p.add(ReadOffsetWrong, Error, file.Path, WrongReadOffset{Want: p.End() - 1, has: file.Claims}).PastEnd = true
+	case file.Claims >= 0 && file.Claims+1 < p.Start():
+		f := p.add(ReadOffsetWrong, Warning, file.Path, unprocessed{})
+		f.First, f.Last = new(file.Claims+1), new(p.Start()-1)
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func (m WrongMeta) words(*Diagnosis, *Finding) (w Words) {
 	}
 	var lacks, flags []string
 	if m.Want.ClusterID == "" {
-		lacks, flags = append(lacks, "cluster id"), append(flags, "--cluster-id (from another node's meta.properties)")
+		lacks, flags = append(lacks, "cluster id"), append(flags, "--cluster-id (from another node's meta.properties, or this node's old output)")
 	}
 	if m.Want.NodeID == "" {
 		lacks, flags = append(lacks, "node id"), append(flags, "--node-id (from this node's settings)")

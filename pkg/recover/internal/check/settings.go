@@ -12,26 +12,25 @@ func (p *Diagnosis) Settings() (topic kraft.Settings) {
 	image, _ := p.Metadata() // checkTopicID reports these failures
 	id, _ := evidence.TopicID(p.Source, p.Dir)
 	right := image.TopicID(p.Topic)
-	if right != "" {
-		topic = image.Settings(p.Topic, p.nodeOf(p.Home))
-	}
-	if right == "" || differ(id.Claims, right) { // that may be a later topic of the same name
-		topic.Tiered = topic.Tiered || p.looksTiered()
+	topic = image.Settings(p.Topic, p.nodeOf(p.Home))
+	start, ok := p.Files.Line(checkpoint.LogStart)
+	if ok && len(p.Listing.Segments) > 0 && (right == "" || differ(id.Claims, right)) { // that may be a later topic of the same name
+		topic.Tiered = topic.Tiered || start < p.Listing.Segments[0]
 	}
 	_, cleaned := p.Files.Line(checkpoint.Cleaner)
 	topic.Compacted = topic.Compacted || cleaned
 	return topic
 }
 
-// looksTiered goes by the log start's line, which a broker writes for any other
-// topic only when it lies above the first base offset. After a kill the line may
-// just be stale, so this is a reason for care and never for a finding.
-func (p *Diagnosis) looksTiered() bool {
+// LooksTiered goes by the log start's line, which a clean stop writes for any other
+// topic only when it lies above the first base offset. After a kill it may be stale.
+func (p *Diagnosis) LooksTiered() bool {
 	start, ok := p.Files.Line(checkpoint.LogStart)
-	if !ok || len(p.Listing.Segments) == 0 {
+	if !ok || !p.Home.Files.Marker || len(p.Listing.Segments) == 0 {
 		return false
 	}
-	// A trim leaves the line at the base too, but the first epoch below it, or none.
+	// A trim leaves the line at the base too, but unlike a broker keeps the epochs below it.
 	base, epochs := p.Listing.Segments[0], p.Epochs.Claims
-	return start < base || start == base && (len(epochs) > 0 && epochs[0].StartOffset >= base || len(epochs) == 0 && p.Epochs.Fault != nil)
+	trimmed := start == base && base > 0 && (len(epochs) == 0 || epochs[0].StartOffset < base)
+	return start <= base && !trimmed
 }

@@ -43,6 +43,8 @@ func (p *draft) trim(t Trimming) error {
 		p.refuse("the topic is compacted, so its oldest segment may hold a key's only value. To trim it anyway, add --force")
 	case topic.Tiered:
 		p.refuse("the topic is tiered, so its oldest segment may not be uploaded yet. To trim it anyway, add --force")
+	case p.LooksTiered():
+		p.refuse("its line in " + checkpoint.LogStart + " is that of a tiered topic, so its oldest segment may not be uploaded yet. To trim it anyway, add --force")
 	}
 	if p.held || n > 0 && !p.mayDrop() {
 		return nil
@@ -62,7 +64,7 @@ func (p *draft) trim(t Trimming) error {
 			p.did("remove", filepath.Join(p.Dir, e.Name), "remove it: its segment is gone")
 		}
 	}
-	if was, ok := p.Files.Line(checkpoint.LogStart); ok && was < start && !topic.Tiered {
+	if was, ok := p.Files.Line(checkpoint.LogStart); ok && was < start && !topic.Tiered && !p.LooksTiered() {
 		line := p.setsLine(filepath.Join(p.LogDir, checkpoint.LogStart), was, start)
 		removals = append(removals, line.changes...)
 		p.did(line.action, line.changes[0].Path, "%s", line.text)
