@@ -161,6 +161,7 @@ func TestNamesThatStopAStart(t *testing.T) {
 		"a short offset":            {": >orders-0/5.log", "foreign-file orders-0/5.log"},
 		"future-id-zeros":           {future + "head -c 43 /dev/zero >" + futureOrders + "/partition.metadata", "topic-id-wrong " + futureOrders + "/partition.metadata"},
 		"a future beside its log":   {future, "duplicate-partition " + futureOrders},
+		"a zero tail in a stray":    {"cp -R orders-0 " + asideOrders + "-stray; head -c 99 /dev/zero >>" + asideOrders + "-stray/00000000000000000775.log", "torn-tail " + asideOrders + "-stray/00000000000000000775.log"},
 		"a bad name in a stray":     {"mkdir " + asideOrders + "-stray; : >" + asideOrders + "-stray/x.log", "foreign-file " + asideOrders + "-stray/x.log"},
 		"partition-not-in-metadata": {"cp -R orders-1 orders-7", "unassigned-partition! orders-7"},
 	} {

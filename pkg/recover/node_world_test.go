@@ -44,10 +44,6 @@ func (w *world) sh(script string) {
 	}
 }
 
-func (w *world) replace(name, old, with string) {
-	w.edit(w.top(name), func(data []byte) []byte { return []byte(strings.Replace(string(data), old, with, 1)) })
-}
-
 func (w *world) meta() checkpoint.Meta {
 	w.Helper()
 	m, err := checkpoint.ParseMeta(fixture.Read(w, w.top(metaFile)))

@@ -1,6 +1,7 @@
 package recover_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,5 +51,14 @@ func TestADeletedTopicIsAWarning(t *testing.T) {
 	w.logs(&schema.RemoveTopicRecord{TopicID: w.topicID()})
 	if f := w.finds("topic-id-wrong?! orders-0/partition.metadata, topic-id-wrong?! orders-1/partition.metadata")[0]; !strings.Contains(f.Message, "data of a deleted topic") {
 		t.Errorf("%+v", f)
+	}
+}
+
+func TestAReformattedMetadataLogIsNotTakenForDeletedTopics(t *testing.T) {
+	w := newNode(t, "clean")
+	w.sh("mv __cluster_metadata-0/*-0000000000.checkpoint ..; rm __cluster_metadata-0/*; mv ../*.checkpoint __cluster_metadata-0")
+	strays := slices.DeleteFunc(w.alarmed(), func(f recover.Finding) bool { return !f.Stray || !strings.Contains(f.Fix, "controller") })
+	if len(strays) != 14 {
+		t.Errorf("%+v", w.alarmed())
 	}
 }

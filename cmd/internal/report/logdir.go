@@ -73,9 +73,10 @@ func strays(findings []recover.Finding) string {
 			n++
 		}
 	}
-	if n == 0 {
+	switch n {
+	case 0:
 		return ""
-	} else if n == 1 {
+	case 1:
 		return "a start would turn 1 partition into a stray"
 	}
 	return "a start would turn " + screen.Count(n, "partition") + " into strays"

@@ -96,7 +96,7 @@ func (e *Env) load(home *LogDir, all *layout.Target, a layout.Aside) (*Finding, 
 	if rival := e.rivalOfFuture(all, a, id.Claims); rival != "" {
 		return fatal(DuplicatePartition, a.Dir, errors.New("the same partition is in "+rival))
 	}
-	if refs := segfile.Refs(listing); home.Files.Marker && len(refs) > 0 {
+	if refs := segfile.Refs(evidence.OfPartition(a.Partition, listing, new(evidence.LogDir))); home.Files.Marker && len(refs) > 0 {
 		last := refs[len(refs)-1]
 		if zeros, err := e.endsInZeros(last); err != nil {
 			return nil, err

@@ -18,6 +18,7 @@ type WrongID struct {
 	Has, Right, Rival string
 	fault             error
 	rivalDeleted      bool
+	emptyLog          bool // no leader has written to the metadata log
 }
 
 // AskedID is an id that the user has given, and the file does not have.
@@ -46,6 +47,9 @@ func (id WrongID) words(p *Diagnosis, _ *Finding) (w Words) {
 	case id.Rival != "":
 		w.Message = fmt.Sprintf("it has id %s, but a sibling has %s; one may be a deleted topic's data", id.Has, id.Rival)
 		w.Fix = "if the sibling is right: " + with(id.Rival)
+	case id.emptyLog:
+		w.Message, w.Broker = "the metadata log is empty, as a newly formatted one is", "renames the directory to -stray, unless it gets the log from a controller that still has it"
+		w.Fix = "start this node only while such a controller leads; or first " + copyFromController
 	default:
 		w.Message = fmt.Sprintf("the metadata log knows no topic %s; it was deleted, or this copy of the log is behind", p.Topic)
 		w.Fix = p.keepData()
@@ -123,7 +127,7 @@ func (p *Diagnosis) judgeID(id WrongID, image *kraft.Image) (*Finding, error) {
 	case id.Has == "", differ(id.Has, id.Right), id.Right == "" && id.Rival != "" && siblings[id.Rival] >= siblings[id.Has] && p.TopicID == "":
 		return p.add(TopicIDWrong, Error, path, id), nil
 	case id.Right == "" && image != nil && !p.Live:
-		return p.add(TopicIDWrong, Warning, path, WrongID{Has: id.Has}), nil
+		return p.add(TopicIDWrong, Warning, path, WrongID{Has: id.Has, emptyLog: image.Epoch == 0}), nil
 	}
 	return nil, nil
 }

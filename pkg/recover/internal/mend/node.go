@@ -14,6 +14,9 @@ func nodeRemedy(f *check.Finding) *remedy {
 	case check.WrongMeta:
 		if m := fact.Want; fact.Settled() {
 			text := fmt.Sprintf("write cluster id %s, node id %s and directory id %s", m.ClusterID, m.NodeID, cmp.Or(m.DirectoryID, "none: the broker makes one"))
+			if old := fact.Has.ClusterID; old != "" && old != m.ClusterID {
+				text += "; the cluster id was " + old
+			}
 			return writes(f, "write", text, checkpoint.FormatMeta(m))
 		}
 	case check.BadBootstrap:
