@@ -34,6 +34,13 @@ const (
 	CodeMissingPartition   = check.MissingPartition
 	CodeSegmentMisnamed    = check.SegmentMisnamed
 	CodeDoubtfulBatches    = check.DoubtfulBatches
+	CodeMetaWrong          = check.MetaWrong
+	CodeIdentityWrong      = check.IdentityWrong
+	CodeQuorumStateWrong   = check.QuorumStateWrong
+	CodeBootstrapWrong     = check.BootstrapWrong
+	CodeUnassigned         = check.Unassigned
+	CodeSetAside           = check.SetAside
+	CodeReadOffsetWrong    = check.ReadOffsetWrong
 )
 
 // Codes lists the codes of findings, worst first.

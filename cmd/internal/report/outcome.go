@@ -18,6 +18,10 @@ import (
 func (r Report) Outcome(o *recover.Outcome, done string, complete bool) {
 	changes := screen.Count(len(o.Actions), "change")
 	remains := slices.ContainsFunc(o.Findings, func(f recover.Finding) bool { return f.Severity == recover.Error }) || len(o.Refusals) > 0
+	stray := strays(o.Findings)
+	if stray != "" {
+		r.verdict("AT RISK", color.FgRed, stray)
+	}
 	switch {
 	case !complete:
 		r.verdict("FAILED", color.FgRed, changes+" made; the errors below say what stopped the rest")
@@ -31,7 +35,7 @@ func (r Report) Outcome(o *recover.Outcome, done string, complete bool) {
 		r.verdict(done+", WITH LOSS", color.FgYellow, changes+" made; acknowledged records are gone")
 	case o.Changed:
 		r.verdict(done, color.FgGreen, changes+" made")
-	default:
+	case stray == "":
 		r.verdict("OK", color.FgGreen, "nothing to do")
 	}
 	for _, f := range o.Acknowledged[:r.limit(len(o.Acknowledged))] {
@@ -50,7 +54,7 @@ func (r Report) Outcome(o *recover.Outcome, done string, complete bool) {
 		})
 	}
 	r.findings(findings)
-	r.next(o, remains || !complete)
+	r.next(o, remains || stray != "" || !complete)
 }
 
 func (r Report) paragraphs(lead string, texts []string, attribute color.Attribute) {
@@ -157,5 +161,5 @@ func (r Report) Kept(u *recover.Undone, word, none string) {
 		rows = append(rows, []string{r.Time(k.Time.UnixMilli(), time.DateTime), r.Paint(k.Command), fmt.Sprint(len(k.Files)), screen.Size(k.Bytes), r.Paint(cmp.Or(k.Path, k.Partition))})
 	}
 	r.verdict(word, color.FgGreen, screen.Count(len(u.Runs), "run")+", "+screen.Size(total))
-	r.Table("", []string{"TIME (" + r.Zone.String() + ")", "COMMAND", ">FILES", ">SIZE", "KEPT IN"}, rows)
+	r.Rows("run", []string{"TIME (" + r.Zone.String() + ")", "COMMAND", ">FILES", ">SIZE", "KEPT IN"}, rows)
 }
