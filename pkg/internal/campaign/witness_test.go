@@ -32,11 +32,12 @@ func (d *damage) mayBeCleaned(s *segment) bool {
 }
 
 // indexedEnd is the offset after the last that a segment's indexes name.
+// Those of an open segment prove nothing: a truncation leaves its entries in the padding.
 func (d *damage) indexedEnd(s *segment) (end int64) {
-	if n := len(s.index); n > 0 && d.indexed(s, ".index") {
+	if n := len(s.index); n > 0 && s.closed && d.indexed(s, ".index") {
 		end = s.index[n-1].offset + 1
 	}
-	if n := len(s.times); n > 0 && d.indexed(s, ".timeindex") {
+	if n := len(s.times); n > 0 && s.closed && d.indexed(s, ".timeindex") {
 		end = max(end, s.times[n-1].offset+1)
 	}
 	for _, b := range s.batches {

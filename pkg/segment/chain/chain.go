@@ -24,7 +24,7 @@ type Chain struct {
 }
 
 // maxRounds bounds how often a verdict may lead to another.
-const maxRounds = 16
+const maxRounds = 32
 
 // court is one call of Resolve.
 type court struct {
@@ -47,6 +47,7 @@ func Resolve(survey *scan.Survey, e evidence.Segment) Chain {
 	c.Floor, c.dense = max(c.Floor, c.Base, 0), c.isDense()
 	c.bound()
 	c.hear()
+	c.refuteDeposed()
 	c.rank()
 	kept := c.heaviest(false)
 	for round := 0; round < maxRounds && c.judge(kept); round++ {

@@ -1,13 +1,16 @@
 package chain
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 	"strings"
 
 	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/segment/scan"
 )
 
 // sentence is what a stretch deserves. The gravest is carried out first, since
@@ -39,7 +42,7 @@ func (c *court) anchored(s stretch) bool {
 }
 
 // weigh passes sentence on a stretch whose producers' sequences break so often.
-func (c *court) weigh(s stretch, breaks int) sentence {
+func (c *court) weigh(s stretch, breaks int, kept []bool) sentence {
 	t := c.testimony(s)
 	t.note(sequences, false, breaks > 0)
 	// An index that fits nothing in the file may be the stranger itself.
@@ -56,7 +59,8 @@ func (c *court) weigh(s stretch, breaks int) sentence {
 		if seams+min(breaks, 1) < 2 || firm == 0 {
 			return sentence{}
 		}
-	case seams == 2 && firm != 0, (seams > 0 || page) && bits.OnesCount8(uint8(firm)) >= 2, kinds >= 2 && t.con&snapshots != 0:
+	case seams > 0 && firm != 0, page && bits.OnesCount8(uint8(firm)) >= 2, kinds >= 2 && t.con&snapshots != 0,
+		s.onePage && (s.left == seam && s.right == seam || c.tiedToRejected(s, kept)):
 		verdict.doubt = false
 	case seams > 0 && (t.con != 0 || !c.anchored(s)), page && firm != 0, kinds >= 2, c.overruns(s):
 	default:
@@ -68,6 +72,55 @@ func (c *court) weigh(s stretch, breaks int) sentence {
 // overruns reports whether a stretch goes on, offset by offset, past the next segment's start.
 func (c *court) overruns(s stretch) bool {
 	return c.Ceiling > 0 && s.to+1 < len(c.items) && c.items[s.to].Follows(&c.items[s.to-1]) && c.items[s.to].BaseOffset == c.items[s.to-1].LastOffset+1 && c.items[s.to].LastOffset >= c.Ceiling
+}
+
+// tiedToRejected reports whether a stretch must share the fate of batches that did
+// not fit: it runs on into them, or it has changed places with their page.
+func (c *court) tiedToRejected(s stretch, kept []bool) bool {
+	lost := func(i int) bool { return i >= 0 && i < len(kept) && !kept[i] && c.items[i].Kind.Ordered() }
+	joined := func(i int) bool { // to the item before
+		return i > 0 && i < len(kept) && c.items[i].Follows(&c.items[i-1]) && c.items[i].BaseOffset == c.items[i-1].LastOffset+1
+	}
+	runsOn := func(i, other int) bool {
+		return lost(other) && c.refuted[other] == nil && joined(i) && c.items[i].Position%scan.Page != 0
+	}
+	if runsOn(s.from, s.from-1) || runsOn(s.to, s.to) {
+		return true
+	}
+	low, high := c.Floor, cmp.Or(c.Ceiling, math.MaxInt64)
+	if s.from > 0 {
+		low = c.items[s.from-1].LastOffset + 1
+	}
+	if s.to < len(kept) {
+		high = c.items[s.to].BaseOffset
+	}
+	return lost(s.to) && joined(s.to+1) && c.items[s.to].Position%scan.Page == 0 && c.items[s.to].BaseOffset == low && low < c.items[s.from].BaseOffset ||
+		lost(s.from-1) && joined(s.from-1) && c.items[s.from].Position%scan.Page == 0 && c.items[s.from-1].LastOffset+1 == high && high > c.items[s.to-1].LastOffset+1
+}
+
+var errDeposed = errors.New("a later leader had begun at their offset, so they are what a truncation should have erased")
+
+// refuteDeposed finds a page that still holds a deposed leader's tail. That follows
+// on perfectly, but from just where the next epoch starts, and no farther than the page.
+func (c *court) refuteDeposed() {
+	for i := 1; i < len(c.items); i++ {
+		first := &c.items[i]
+		if c.said[i].con&epochs == 0 || !first.Follows(&c.items[i-1]) || first.LeaderEpoch != c.items[i-1].LeaderEpoch ||
+			!slices.ContainsFunc(c.Epochs, func(e checkpoint.Epoch) bool { return e.StartOffset == first.BaseOffset && e.Epoch > first.LeaderEpoch }) {
+			continue
+		}
+		s := stretch{from: i, to: i + 1}
+		for ; s.to < len(c.items) && c.items[s.to].Follows(&c.items[s.to-1]) && c.items[s.to].LeaderEpoch == first.LeaderEpoch; s.to++ {
+		}
+		end, t := c.items[s.to-1].End(), c.testimony(s)
+		broken := s.to < len(c.items) && !c.items[s.to].Follows(&c.items[s.to-1])
+		if (end-1)/scan.Page != first.Position/scan.Page || t.pro&^offsetIndex != 0 || c.vouchedFor(s) || !broken && (end%scan.Page != 0 && s.to < len(c.items) || s.to-s.from == 1 && t.con == epochs) {
+			continue
+		}
+		for ; i < s.to; i++ {
+			c.refuted[i], c.doubted[i] = errDeposed, !broken && t.con&^hearsay == epochs
+		}
+	}
 }
 
 func (c *court) vouchedFor(s stretch) bool {
@@ -82,11 +135,17 @@ func (c *court) judge(kept []bool) (found bool) {
 	all := c.stretches(func(i int) bool { return kept[i] })
 	sentences := make([]sentence, len(all)+2)
 	for n, breaks := range c.sequenceBreaks(all) {
-		sentences[n+1] = c.weigh(all[n], breaks)
+		sentences[n+1] = c.weigh(all[n], breaks, kept)
+	}
+	gravest := 0 // a sequence may break against any other stretch
+	for _, verdict := range sentences {
+		if verdict.con&sequences != 0 {
+			gravest = max(gravest, verdict.gravity)
+		}
 	}
 	for n, s := range all {
 		verdict := sentences[n+1]
-		if verdict.gravity == 0 || verdict.gravity < max(sentences[n].gravity, sentences[n+2].gravity) {
+		if verdict.gravity == 0 || verdict.gravity < max(sentences[n].gravity, sentences[n+2].gravity) || verdict.con&sequences != 0 && verdict.gravity < gravest {
 			continue
 		}
 		why := errUntied

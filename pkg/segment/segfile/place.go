@@ -107,7 +107,7 @@ func extentIfStray(ctx context.Context, ref Ref, before []Ref) (e chain.Extent, 
 	e = chain.Extent{Name: ref.Base, First: -1, Sound: true, Newest: -1}
 	r, unbroken, straddles := f.Scan(scan.Options{}), true, false
 	defer r.Close()
-	for r.Next() {
+	for below := int64(0); r.Next(); {
 		it := r.Item()
 		if it.Kind != scan.Intact {
 			e.Sound, unbroken = false, e.First < 0
@@ -119,7 +119,10 @@ func extentIfStray(ctx context.Context, ref Ref, before []Ref) (e chain.Extent, 
 			e.Sound, unbroken = false, false
 		}
 		e.Last, e.Newest, e.Batches = it.LastOffset, max(e.Newest, it.MaxTimestamp), e.Batches+1
-		straddles = straddles || unbroken && e.First < ref.Base && it.LastOffset >= ref.Base
+		if it.LastOffset < ref.Base {
+			below += it.Length
+		}
+		straddles = straddles || unbroken && e.First < ref.Base && it.LastOffset >= ref.Base || below > 2*scan.Page
 	}
 	return e, e.First >= 0 && (crowded || straddles || e.Last < ref.Base || ref.Ceiling > 0 && e.First >= ref.Ceiling), r.Err()
 }

@@ -26,7 +26,9 @@ type Ref struct {
 	Base    int64 // scan.UnknownBase if the name does not tell; it has no indexes then
 	Ceiling int64 // the next segment's base offset; 0 if there is none
 	// Beside is the rest of its partition, as far as that is known.
-	Beside  *evidence.Partition
+	Beside *evidence.Partition
+	// Shifted means that batches have moved since its indexes were written.
+	Shifted bool
 	indexed string // the log whose name its indexes bear, if not Path
 }
 

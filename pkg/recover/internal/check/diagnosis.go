@@ -22,7 +22,8 @@ type Scope struct {
 	Everything  bool // read every segment, however quick
 	Narrow      bool // of the files beside the logs, only what follows from an edit counts
 	Unclean     bool // as if the clean-shutdown marker were gone
-	// Edited has the logs that a plan has changed, so that their indexes are stale.
+	// Edited has the logs that a plan has changed, so that their indexes are stale,
+	// and whether it has moved batches in each.
 	Edited      map[string]bool
 	Truncated   bool   // the plan ends the log on purpose
 	TailGivenUp bool   // it puts a loss from the end on record
@@ -156,8 +157,10 @@ func (p *Diagnosis) list() (err error) {
 }
 
 func (p *Diagnosis) newSegment(ref segfile.Ref, holder string) *Segment {
-	ref.Beside = p.Files
-	return &Segment{Ref: ref, Holder: holder, Edited: p.Edited[holder]}
+	s := &Segment{Ref: ref, Holder: holder}
+	s.Beside = p.Files
+	s.Shifted, s.Edited = p.Edited[holder]
+	return s
 }
 
 // InScope reports whether a file was asked for; a log stands for its indexes too.

@@ -47,13 +47,17 @@ func (e *Env) claim(home *LogDir, id checkpoint.Partition) string {
 	return lineOf(home, id)
 }
 
-func lineOf(home *LogDir, id checkpoint.Partition) string {
-	for _, name := range []string{checkpoint.HighWaterMark, checkpoint.RecoveryPoint} {
-		if _, ok := home.Files.Line(name, id); ok && home.Files.Checkpoints[name].Sound() {
-			return home.Files.Checkpoints[name].Path
+// lineOf names a checkpoint with a line for the partition, if the other agrees.
+func lineOf(home *LogDir, id checkpoint.Partition) (witness string) {
+	for _, name := range []string{checkpoint.RecoveryPoint, checkpoint.HighWaterMark} {
+		file := home.Files.Checkpoints[name]
+		if _, ok := home.Files.Line(name, id); ok && file.Sound() {
+			witness = file.Path
+		} else if len(file.Claims) > 0 && file.Sound() {
+			return ""
 		}
 	}
-	return ""
+	return witness
 }
 
 // claimOnMetadata is claim for the metadata log, which a KRaft node that has

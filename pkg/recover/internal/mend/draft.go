@@ -82,13 +82,14 @@ func (p *draft) apply(round edits, changes ...plan.Change) (err error) {
 	maps.Copy(scope.Edited, p.Edited)
 	for _, c := range changes {
 		if changed = append(changed, c.Path); !c.Remove && filepath.Ext(c.Path) == layout.Log {
-			scope.Edited[c.Path] = true
+			scope.Edited[c.Path] = p.Edited[c.Path]
 		}
 	}
 	for _, s := range p.Segments {
 		list, edited := round[s]
 		if edited {
-			scope.Edited[s.Holder], changed = true, append(changed, s.Holder)
+			shifts := slices.ContainsFunc(list, func(e plan.Edit) bool { return e.Length != e.With.Size() && e.Position+e.Length < s.Size })
+			scope.Edited[s.Holder], changed = s.Shifted || shifts, append(changed, s.Holder)
 		}
 		if slices.ContainsFunc(list, func(e plan.Edit) bool { return e.Length+e.With.Size() > 0 }) {
 			slices.SortStableFunc(list, func(a, b plan.Edit) int { return cmp.Compare(a.Position, b.Position) })

@@ -14,6 +14,9 @@ import (
 // and for indexes that are yet to be derived.
 func (p Plan) Over() layout.Partition {
 	o := overlay{p.Place.Source, map[string]Change{}}
+	if p.Creates {
+		o.changes[p.Place.Dir] = Change{}
+	}
 	for _, c := range p.Changes {
 		if c.Line == nil && c.Derive == nil {
 			o.changes[c.Path] = c
