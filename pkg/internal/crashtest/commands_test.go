@@ -31,6 +31,9 @@ const (
 	elsewhere     = " --undo-dir spare/undo"
 )
 
+// notTiered moves the log start off the first base offset, where it marks a tiered topic.
+var notTiered = written(logDir+"/"+checkpoint.LogStart, "0\n1\norders 0 1\n")
+
 var scenarios = []scenario{
 	{"torn tail", recoverOrders, edits(tear), false, nil},
 	{"torn tail, unclean", recoverAll, edits(tear, unclean), false, nil},
@@ -56,8 +59,8 @@ var scenarios = []scenario{
 	{"truncate", "truncate " + orders + " --to 50", nil, true, gone{{orders, 50, 300}}},
 	{"truncate --split-batch", "truncate " + orders + " --to 155 --split-batch" + elsewhere, edits(noMarker), true, gone{{orders, 155, 300}}},
 	{"truncate to a segment's start", "truncate " + orders + " --to 200 --no-undo", edits(unclean), true, gone{{orders, 200, 300}}},
-	{"trim", "trim " + orders + " --before 200" + elsewhere, nil, true, gone{{orders, 0, 200}}},
-	{"trim, full disk", "trim " + orders + " --before 200 --no-undo", edits(full), true, gone{{orders, 0, 200}}},
+	{"trim", "trim " + orders + " --before 200" + elsewhere, edits(notTiered), true, gone{{orders, 0, 200}}},
+	{"trim, full disk", "trim " + orders + " --before 200 --no-undo", edits(notTiered, full), true, gone{{orders, 0, 200}}},
 	{"trim --no-undo", "trim " + orders + " --before 200 --no-undo", edits(unclean), true, gone{{orders, 0, 200}}},
 }
 

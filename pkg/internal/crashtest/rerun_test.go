@@ -73,7 +73,7 @@ func TestRerunNamesEveryUndo(t *testing.T) {
 }
 
 func TestRerunOfTrimWithoutAJournal(t *testing.T) {
-	c := newCommand(t, build(t, full), "trim "+orders+" --before 200 --no-undo", "", true)
+	c := newCommand(t, build(t, notTiered, full), "trim "+orders+" --before 200 --no-undo", "", true)
 	for _, m := range kills(t, c) {
 		if _, indexed := m.disk.Tree()[file(orders, 0, layout.TxnIndex)]; indexed {
 			lost := outcomeOf(t, logtool(m.disk, c.line+asJSON, "")).Lost

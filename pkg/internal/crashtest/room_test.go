@@ -13,7 +13,7 @@ func TestTrimNeedsNoFreeByte(t *testing.T) {
 	noIndexes := edits(written(file(orders, 0, layout.Index), ""), written(file(orders, 100, layout.Index), ""))
 	for _, edits := range [][]func(builder){nil, noIndexes} {
 		for _, flag := range []string{" --no-undo", elsewhere} {
-			c := newCommand(t, build(t, edits...), "trim "+orders+" --before 200"+flag, "", true)
+			c := newCommand(t, build(t, append(edits, notTiered)...), "trim "+orders+" --before 200"+flag, "", true)
 			disk := c.disk.Clone()
 			disk.SetFree("data", 0)
 			if r := logtool(disk, c.line, ""); r.code != 0 {

@@ -26,11 +26,5 @@ func (p *Diagnosis) Settings() (topic kraft.Settings) {
 // topic only when it lies above the first base offset. After a kill it may be stale.
 func (p *Diagnosis) LooksTiered() bool {
 	start, ok := p.Files.Line(checkpoint.LogStart)
-	if !ok || !p.Home.Files.Marker || len(p.Listing.Segments) == 0 {
-		return false
-	}
-	// A trim leaves the line at the base too, but unlike a broker keeps the epochs below it.
-	base, epochs := p.Listing.Segments[0], p.Epochs.Claims
-	trimmed := start == base && base > 0 && (len(epochs) == 0 || epochs[0].StartOffset < base)
-	return start <= base && !trimmed
+	return ok && p.Home.Files.Marker && len(p.Listing.Segments) > 0 && start <= p.Listing.Segments[0]
 }
