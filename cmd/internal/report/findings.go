@@ -3,8 +3,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -120,7 +122,7 @@ func (r Report) group(group []recover.Finding) {
 	} else if first.Severity == recover.Note && !r.All {
 		n = 1
 	}
-	var brokers, fixes []string
+	var brokers []string
 	for _, file := range files[:n] {
 		r.Line("  ", r.Paint(file[0].Path))
 		r.picture(file)
@@ -129,9 +131,6 @@ func (r Report) group(group []recover.Finding) {
 			if !slices.Contains(brokers, f.Broker) {
 				brokers = append(brokers, f.Broker)
 			}
-			if !slices.Contains(fixes, f.Fix) {
-				fixes = append(fixes, f.Fix)
-			}
 		}
 		r.more("    ", len(file)-r.limit(len(file)), "place")
 	}
@@ -139,15 +138,17 @@ func (r Report) group(group []recover.Finding) {
 	for _, does := range brokers {
 		r.Text("  broker: ", does)
 	}
-	if whole := wholeFix(group); whole != "" {
-		fixes = []string{whole}
+	fixes := fixesOf(group)
+	if first.Severity == recover.Note && !r.All {
+		fixes = fixes[:1]
 	}
-	for _, fix := range fixes {
+	for _, fix := range fixes[:r.limit(len(fixes))] {
 		if strings.Contains(fix, " --salvage") && strings.HasPrefix(fix, "logtool ") {
 			fix = "with a healthy replica, see below. Without one: " + fix
 		}
 		r.fix(fix)
 	}
+	r.more("  ", len(fixes)-r.limit(len(fixes)), "command")
 }
 
 // fix wraps advice, and puts a command that ends it on a line of its own.
@@ -166,20 +167,29 @@ func (r Report) fix(fix string) {
 	r.Text("  fix:    ", fix)
 }
 
-// wholeFix is one command for findings in several partitions of one directory
-// that each need only a plain recover; "" if there is none.
-func wholeFix(group []recover.Finding) string {
-	const plain = "logtool recover "
-	parent := filepath.Dir(strings.TrimPrefix(group[0].Fix, plain))
+// plainFix is a recover of one partition with no decision in it.
+var plainFix = regexp.MustCompile(`^logtool recover ([^ ']+)((?: --allow stale-marker)?)$`)
+
+// fixesOf lists a group's fixes, each once. Plain ones for several partitions of
+// a directory become one for the directory.
+func fixesOf(group []recover.Finding) (fixes []string) {
+	firstIn, seen := map[string]int{}, map[string]bool{}
 	for _, f := range group {
-		if dir, ok := strings.CutPrefix(f.Fix, plain); !ok || strings.ContainsAny(dir, " '") || filepath.Dir(dir) != parent {
-			return ""
+		if seen[f.Fix] {
+			continue
 		}
+		seen[f.Fix] = true
+		if match := plainFix.FindStringSubmatch(f.Fix); match != nil && filepath.Dir(f.Path) != filepath.Clean(match[1]) == (f.Code == recover.CodeCheckpointWrong) {
+			parent := filepath.Dir(match[1])
+			if i, found := firstIn[parent]; found {
+				fixes[i] = "logtool recover " + parent + cmp.Or(match[2], plainFix.FindStringSubmatch(fixes[i])[2])
+				continue
+			}
+			firstIn[parent] = len(fixes)
+		}
+		fixes = append(fixes, f.Fix)
 	}
-	if !slices.ContainsFunc(group, func(f recover.Finding) bool { return f.Fix != group[0].Fix }) {
-		return ""
-	}
-	return plain + parent
+	return fixes
 }
 
 func describe(f recover.Finding) string {

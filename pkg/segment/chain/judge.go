@@ -55,12 +55,14 @@ func (c *court) weigh(s stretch, breaks int, kept []bool) sentence {
 	switch {
 	case c.vouchedFor(s):
 		return sentence{}
+	case s.onePage && t.pro&offsetIndex == 0 && c.swapped(s, kept):
+		verdict.doubt = false
 	case t.pro != 0:
 		if seams+min(breaks, 1) < 2 || firm == 0 {
 			return sentence{}
 		}
 	case seams > 0 && firm != 0, page && bits.OnesCount8(uint8(firm)) >= 2, kinds >= 2 && t.con&snapshots != 0,
-		s.onePage && (s.left == seam && s.right == seam || c.tiedToRejected(s, kept)):
+		s.onePage && (s.left == seam && s.right == seam || c.runsIntoRejected(s, kept)):
 		verdict.doubt = false
 	case seams > 0 && (t.con != 0 || !c.anchored(s)), page && firm != 0, kinds >= 2, c.overruns(s):
 	default:
@@ -71,22 +73,24 @@ func (c *court) weigh(s stretch, breaks int, kept []bool) sentence {
 
 // overruns reports whether a stretch goes on, offset by offset, past the next segment's start.
 func (c *court) overruns(s stretch) bool {
-	return c.Ceiling > 0 && s.to+1 < len(c.items) && c.items[s.to].Follows(&c.items[s.to-1]) && c.items[s.to].BaseOffset == c.items[s.to-1].LastOffset+1 && c.items[s.to].LastOffset >= c.Ceiling
+	return c.Ceiling > 0 && s.to+1 < len(c.items) && c.joined(s.to) && c.items[s.to].LastOffset >= c.Ceiling
 }
 
-// tiedToRejected reports whether a stretch must share the fate of batches that did
-// not fit: it runs on into them, or it has changed places with their page.
-func (c *court) tiedToRejected(s stretch, kept []bool) bool {
-	lost := func(i int) bool { return i >= 0 && i < len(kept) && !kept[i] && c.items[i].Kind.Ordered() }
-	joined := func(i int) bool { // to the item before
-		return i > 0 && i < len(kept) && c.items[i].Follows(&c.items[i-1]) && c.items[i].BaseOffset == c.items[i-1].LastOffset+1
-	}
+// joined reports whether item i has just the offset that the one before leads to.
+func (c *court) joined(i int) bool {
+	return i > 0 && i < len(c.items) && c.items[i].Follows(&c.items[i-1]) && c.items[i].BaseOffset == c.items[i-1].LastOffset+1
+}
+
+// runsIntoRejected reports whether a stretch goes on, within its page, into batches that do not fit.
+func (c *court) runsIntoRejected(s stretch, kept []bool) bool {
 	runsOn := func(i, other int) bool {
-		return lost(other) && c.refuted[other] == nil && joined(i) && c.items[i].Position%scan.Page != 0
+		return c.joined(i) && c.items[i].Position%scan.Page != 0 && !kept[other] && (c.refuted[other] == nil || s.left == seam || s.right == seam)
 	}
-	if runsOn(s.from, s.from-1) || runsOn(s.to, s.to) {
-		return true
-	}
+	return runsOn(s.from, s.from-1) || runsOn(s.to, s.to)
+}
+
+// swapped reports whether a stretch has changed places with the page beside it.
+func (c *court) swapped(s stretch, kept []bool) bool {
 	low, high := c.Floor, cmp.Or(c.Ceiling, math.MaxInt64)
 	if s.from > 0 {
 		low = c.items[s.from-1].LastOffset + 1
@@ -94,33 +98,8 @@ func (c *court) tiedToRejected(s stretch, kept []bool) bool {
 	if s.to < len(kept) {
 		high = c.items[s.to].BaseOffset
 	}
-	return lost(s.to) && joined(s.to+1) && c.items[s.to].Position%scan.Page == 0 && c.items[s.to].BaseOffset == low && low < c.items[s.from].BaseOffset ||
-		lost(s.from-1) && joined(s.from-1) && c.items[s.from].Position%scan.Page == 0 && c.items[s.from-1].LastOffset+1 == high && high > c.items[s.to-1].LastOffset+1
-}
-
-var errDeposed = errors.New("a later leader had begun at their offset, so they are what a truncation should have erased")
-
-// refuteDeposed finds a page that still holds a deposed leader's tail. That follows
-// on perfectly, but from just where the next epoch starts, and no farther than the page.
-func (c *court) refuteDeposed() {
-	for i := 1; i < len(c.items); i++ {
-		first := &c.items[i]
-		if c.said[i].con&epochs == 0 || !first.Follows(&c.items[i-1]) || first.LeaderEpoch != c.items[i-1].LeaderEpoch ||
-			!slices.ContainsFunc(c.Epochs, func(e checkpoint.Epoch) bool { return e.StartOffset == first.BaseOffset && e.Epoch > first.LeaderEpoch }) {
-			continue
-		}
-		s := stretch{from: i, to: i + 1}
-		for ; s.to < len(c.items) && c.items[s.to].Follows(&c.items[s.to-1]) && c.items[s.to].LeaderEpoch == first.LeaderEpoch; s.to++ {
-		}
-		end, t := c.items[s.to-1].End(), c.testimony(s)
-		broken := s.to < len(c.items) && !c.items[s.to].Follows(&c.items[s.to-1])
-		if (end-1)/scan.Page != first.Position/scan.Page || t.pro&^offsetIndex != 0 || c.vouchedFor(s) || !broken && (end%scan.Page != 0 && s.to < len(c.items) || s.to-s.from == 1 && t.con == epochs) {
-			continue
-		}
-		for ; i < s.to; i++ {
-			c.refuted[i], c.doubted[i] = errDeposed, !broken && t.con&^hearsay == epochs
-		}
-	}
+	return c.joined(s.to+1) && !kept[s.to] && c.items[s.to].Position%scan.Page == 0 && high == low && low < c.items[s.from].BaseOffset ||
+		c.joined(s.from-1) && !kept[s.from-1] && c.items[s.from].Position%scan.Page == 0 && high == low && high > c.items[s.to-1].LastOffset+1
 }
 
 func (c *court) vouchedFor(s stretch) bool {

@@ -62,14 +62,14 @@ func (c *court) endsAt(i int, want int64) bool {
 		})
 	}
 	// The rest may merely lag, so it counts only for what one flipped bit explains.
-	return exact || newest == want && (want != it.BaseOffset || c.Closed) && oneBit(it.BaseOffset, want-it.Span())
+	return exact || newest == want && (want != it.BaseOffset || c.Closed) && OneBit(it.BaseOffset, want-it.Span())
 }
 
 // flipped reports whether one bit explains the gap before item i better than
 // compaction or a salvage does.
 func (c *court) flipped(i int, next int64) bool {
 	it := &c.items[i]
-	if newest, _ := c.newest(); !c.dense || i == 0 || !oneBit(it.BaseOffset, next) || i == len(c.items)-1 && (newest > it.LastOffset || c.Ceiling > 0) {
+	if newest, _ := c.newest(); !c.dense || i == 0 || !OneBit(it.BaseOffset, next) || i == len(c.items)-1 && (newest > it.LastOffset || c.Ceiling > 0) {
 		return false
 	}
 	for j := i - 1; j >= 0 && sequenced(it) && c.items[j].Kind.Ordered(); j-- {
@@ -80,4 +80,5 @@ func (c *court) flipped(i int, next int64) bool {
 	return it.BaseOffset-next >= farJump || c.said[i].con&^hearsay != 0
 }
 
-func oneBit(a, b int64) bool { return bits.OnesCount64(uint64(a^b)) == 1 }
+// OneBit reports whether two numbers differ in just one bit.
+func OneBit(a, b int64) bool { return bits.OnesCount64(uint64(a^b)) == 1 }

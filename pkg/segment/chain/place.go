@@ -43,9 +43,9 @@ func Place(settled, strays []Extent, names []int64) (bases []int64) {
 			}
 		}
 		switch between := before.Last >= 0 && after.First >= 0; {
-		case named == e.First, named >= 0 && (e.Sound && e.Batches > 1 || e.Headless && between):
+		case named == e.First, named >= 0 && (e.Batches > 1 || e.Headless && between):
 			bases[n] = named
-		case e.Headless && between:
+		case e.Headless && (between || before.Last >= 0 && e.Batches > 1):
 			bases[n] = before.Last + 1
 		case before.Last >= 0 && before.Last+1 == e.First, e.Sound && e.Batches > 1 && (between || after.First == e.Last+1 || len(all) == 1):
 			bases[n] = e.First

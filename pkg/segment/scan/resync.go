@@ -111,7 +111,7 @@ func (s *Scanner) refutes(r run, c *claim) bool {
 	switch {
 	case r.indexed:
 		return true
-	case !c.complete && c.start-s.since < Page && r.start/Page > c.start/Page:
+	case !c.refuted && c.start-s.since < Page && r.start/Page > c.start/Page:
 		return true // the claim may have come with a misplaced page
 	case r.first == c.BaseOffset && r.end != c.end && s.endsAt(r.end):
 		return true // a broker appended after a torn batch, reusing its offsets

@@ -105,26 +105,31 @@ func extentIfStray(ctx context.Context, ref Ref, before []Ref) (e chain.Extent, 
 		return e, false, err
 	}
 	e = chain.Extent{Name: ref.Base, First: -1, Sound: true, Newest: -1}
-	r, unbroken, straddles := f.Scan(scan.Options{}), true, false
+	r, below := f.Scan(scan.Options{}), int64(0) // the bytes of batches under the name
 	defer r.Close()
-	for below := int64(0); r.Next(); {
+	for r.Next() {
 		it := r.Item()
 		if it.Kind != scan.Intact {
-			e.Sound, unbroken = false, e.First < 0
+			e.Sound = false
 			continue
 		}
-		if e.First < 0 {
+		// The first batch has no neighbour before it to show a flipped bit.
+		if first := it.BaseOffset - (e.Last - e.First + 1); e.Batches == 1 && e.Sound && (chain.OneBit(first, e.First) || chain.OneBit(ref.Base, e.First) && it.BaseOffset > ref.Base && first != e.First) {
+			e.First, e.Headless, below = it.BaseOffset, true, 0
+		} else if e.First < 0 {
 			e.First, e.Headless = it.BaseOffset, it.Position > 0
 		} else if it.BaseOffset > e.Last+1 && it.Position == scan.Page { // its first page may be another's
-			e.Sound, unbroken = false, false
+			e.Sound = false
 		}
-		e.Last, e.Newest, e.Batches = it.LastOffset, max(e.Newest, it.MaxTimestamp), e.Batches+1
-		if it.LastOffset < ref.Base {
+		if e.Last, e.Newest, e.Batches = it.LastOffset, max(e.Newest, it.MaxTimestamp), e.Batches+1; it.BaseOffset < ref.Base {
 			below += it.Length
 		}
-		straddles = straddles || unbroken && e.First < ref.Base && it.LastOffset >= ref.Base || below > 2*scan.Page
+		// Batches that run on across the name are not a misplaced page.
+		if below > 0 && it.LastOffset >= ref.Base && e.Batches > 1 && (e.Sound || e.Headless && it.Position-below < scan.Page && it.BaseOffset <= ref.Base) {
+			crowded = true
+		}
 	}
-	return e, e.First >= 0 && (crowded || straddles || e.Last < ref.Base || ref.Ceiling > 0 && e.First >= ref.Ceiling), r.Err()
+	return e, e.First >= 0 && (crowded || below > 2*scan.Page || e.Last < ref.Base || ref.Ceiling > 0 && e.First >= ref.Ceiling), r.Err()
 }
 
 // indexesFollow reports whether the indexes under a misnamed file's name are its
