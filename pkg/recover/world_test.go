@@ -1,7 +1,6 @@
 package recover_test
 
 import (
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -20,20 +19,11 @@ type world struct {
 	gone        map[int64]bool // offsets that a repair may lose, and must
 }
 
-// newWorld copies a partition with the metadata log and the checkpoints.
+// newWorld copies the log directory that holds a partition.
 func newWorld(t *testing.T, name string) *world {
 	from, part, _ := strings.Cut(name, "/")
 	logDir := filepath.Join(t.TempDir(), from)
-	entries, err := os.ReadDir(filepath.Join(fixture.Root(), from))
-	fixture.Must(t, errors.Join(err, os.Mkdir(logDir, 0o755)))
-	for _, e := range entries {
-		source, to := filepath.Join(fixture.Root(), from, e.Name()), filepath.Join(logDir, e.Name())
-		if !e.IsDir() {
-			fixture.Write(t, to, fixture.Read(t, source))
-		} else if e.Name() == part || e.Name() == "orders-1" || e.Name() == "__cluster_metadata-0" {
-			fixture.Must(t, os.CopyFS(to, os.DirFS(source)))
-		}
-	}
+	fixture.Must(t, os.CopyFS(logDir, os.DirFS(filepath.Join(fixture.Root(), from))))
 	return &world{t, logDir, filepath.Join(logDir, part), map[int64]bool{}}
 }
 

@@ -38,7 +38,9 @@ func (j *job) write(command string, how Writing, decide func(*check.Diagnosis) (
 	if err := w.resume(); err != nil {
 		return nil, err
 	}
-	j.addAbsent()
+	if !j.scope.Narrow {
+		j.addAbsent()
+	}
 	w.plan(j.tasks, decide)
 	err = j.examineLogDirs()
 	for _, d := range j.dirs {
