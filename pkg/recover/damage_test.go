@@ -81,7 +81,7 @@ var namedDamage = []struct {
 		w.harm(1, 3, 70, 0xff)
 		w.xor(w.file(1, ".log"), next.Position, 0xff)
 	}},
-	{"every batch from a replica", "clean/__share_group_state-0", "checkpoint-wrong? epoch-checkpoint-wrong? snapshot-wrong? torn-tail", replica, func(w *world) {
+	{"every batch from a replica", "clean/__share_group_state-0", "checkpoint-wrong? epoch-checkpoint-wrong? missing-offsets snapshot-wrong? torn-tail", replica, func(w *world) {
 		w.edit(w.file(0, ".log"), func(data []byte) []byte { return make([]byte, len(data)) })
 	}},
 	{"end of a rolled segment", orders, "damaged-range", salvage, func(w *world) { w.loses(pick(w.batches(0), -1)); w.resize(w.file(0, ".log"), -5) }},
@@ -138,7 +138,7 @@ var namedDamage = []struct {
 	{"epochs absent", orders, "epoch-checkpoint-wrong?", plain, func(w *world) { w.remove(w.in("leader-epoch-checkpoint")) }},
 	{"epochs wrong", orders, "epoch-checkpoint-wrong?", plain, func(w *world) { w.write(w.in("leader-epoch-checkpoint"), "0\n2\n0 0\n4 7\n") }},
 	{"checkpoint miscounted", orders, "checkpoint-wrong", plain, func(w *world) { w.write(w.top("recovery-point-offset-checkpoint"), "0\n5\norders 0 9\n") }},
-	{"checkpoint past the end", orders, "checkpoint-wrong?", plain, func(w *world) { setLine(w, "replication", "orders 0 99999") }},
+	{"checkpoint past the end", orders, "checkpoint-wrong? missing-offsets", plain, func(w *world) { setLine(w, "replication", "orders 0 99999") }},
 	{"log start past the end", orders, "checkpoint-wrong", plain, func(w *world) { setLine(w, "log-start", "orders 0 99999") }},
 	{"log start past the end, miscounted", orders, "checkpoint-wrong", plain, func(w *world) { w.write(w.top("log-start-offset-checkpoint"), "0\n2\norders 0 99999\n") }},
 	{"no topic id", orders, "topic-id-wrong", plain, func(w *world) { w.remove(w.in("partition.metadata")) }},

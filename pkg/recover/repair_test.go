@@ -158,23 +158,37 @@ func TestForce(t *testing.T) {
 		neighbour.harm(-1, 1, 70, 0xff)
 	}
 	for name, c := range map[string]struct {
-		partition, names string
-		harm             func(*world)
+		partition, names, risk string
+		harm                   func(*world)
 	}{
-		"an internal topic": {"clean/__consumer_offsets-0", "__consumer_offsets", func(w *world) { w.harm(0, 2, 70, 0xff) }},
-		"the marker":        {orders, "orders-1", func(w *world) { hidden(w); w.resize(w.file(-1, ".log"), 99) }},
-		"recovery points":   {orders, "orders-1", func(w *world) { hidden(w); w.write(w.top("recovery-point-offset-checkpoint"), "\x00") }},
+		"an internal topic": {"clean/__consumer_offsets-0", "__consumer_offsets", "internal-loss", func(w *world) { w.harm(0, 2, 70, 0xff) }},
+		"the marker":        {orders, "orders-1", "stale-marker", func(w *world) { hidden(w); w.resize(w.file(-1, ".log"), 99) }},
+		"recovery points":   {orders, "orders-1", "exposed-damage", func(w *world) { hidden(w); w.write(w.top("recovery-point-offset-checkpoint"), "\x00") }},
 	} {
 		w := newWorld(t, c.partition)
 		c.harm(w)
 		before := fixture.Tree(t, w.logDir)
 		o, err := recover.Recover(t.Context(), []string{w.dir}, salvage)
-		if fixture.Must(t, err); o.OK || len(o.Refusals) != 1 || !strings.Contains(o.Refusals[0], "--force") || !strings.Contains(o.Refusals[0], c.names) {
+		if fixture.Must(t, err); o.OK || len(o.Refusals) != 1 || !strings.Contains(o.Refusals[0], "--allow "+c.risk) || !strings.Contains(o.Refusals[0], c.names) {
 			t.Errorf("%s: %+v", name, o)
 		}
 		fixture.SameTree(t, fixture.Tree(t, w.logDir), before)
 		if o, err := recover.Recover(t.Context(), []string{w.dir}, recover.Repair{Salvage: true, Writing: recover.Writing{Force: true}}); err != nil || !o.OK || !o.Changed {
 			t.Errorf("%s, forced: %+v, %v", name, o, err)
+		}
+
+		w = newWorld(t, c.partition)
+		c.harm(w)
+		risk, err := recover.ParseRisks(c.risk)
+		fixture.Must(t, err)
+		for _, allowed := range []recover.Risks{recover.TrimTiered | recover.InternalLoss&^risk, risk} {
+			o, err := recover.Recover(t.Context(), []string{w.dir}, recover.Repair{Salvage: true, Writing: recover.Writing{Allow: allowed}})
+			if fixture.Must(t, err); o.OK != (allowed == risk) || o.Changed != o.OK {
+				t.Errorf("%s, allowing %b: %+v", name, allowed, o)
+			}
+		}
+		if _, err := os.Stat(w.top(".kafka_cleanshutdown")); (err == nil) != (risk != recover.InternalLoss) {
+			t.Errorf("%s: the marker: %v", name, err)
 		}
 	}
 }

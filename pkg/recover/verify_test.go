@@ -159,7 +159,7 @@ func TestQuickReadsWhatAStartWould(t *testing.T) {
 func TestDuplicatePartition(t *testing.T) {
 	a, b := newWorld(t, orders), newWorld(t, txn)
 	report, err := recover.Verify(t.Context(), []string{a.logDir, b.logDir, a.logDir + "/."}, recover.Options{})
-	if fixture.Must(t, err); alarms(report.Findings) != "duplicate-partition" || report.Findings[1].Path != b.top("orders-1") || report.Partitions != 6 {
+	if fixture.Must(t, err); alarms(report.Findings) != "duplicate-partition" || report.Findings[1].Path != b.top("__consumer_offsets-0") || report.Partitions != 30 {
 		t.Errorf("%+v", report)
 	}
 }

@@ -3,6 +3,7 @@ package campaign
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"testing"
 
@@ -54,6 +55,7 @@ func runTrials(t *testing.T, share uint64, prepare func(seed uint64) *damage, pl
 	if only != 0 {
 		first, last = only, only
 	}
+	defer debug.SetGCPercent(debug.SetGCPercent(2000)) // each command allocates its buffers anew
 	root, all := scratch(t), &tally{}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))

@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 
+	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/scan"
 )
@@ -39,6 +40,7 @@ type court struct {
 	credible witnesses // that speak for something in the file
 	dense    bool      // the file shows no sign of compaction
 	factor   []int64
+	copies   map[batch.Header]int
 }
 
 // Resolve keeps the rising series of batches that best agrees with the evidence.

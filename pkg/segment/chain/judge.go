@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/scan"
 )
 
@@ -24,13 +25,13 @@ type sentence struct {
 var errUntied = errors.New("they lie as a misplaced page would, and nothing ties them to this place")
 
 // testimony sums up what is said of a stretch. One batch's epoch may be a
-// flipped bit, so only all of them count.
+// flipped bit, so it counts only if it stands alone.
 func (c *court) testimony(s stretch) (t testimony) {
-	wrongEpochs := epochs
+	wrongEpochs := 0
 	for i := s.from; i < s.to; i++ {
-		t.pro, t.con, wrongEpochs = t.pro|c.said[i].pro, t.con|c.said[i].con&^epochs, wrongEpochs&c.said[i].con
+		t.pro, t.con, wrongEpochs = t.pro|c.said[i].pro, t.con|c.said[i].con&^epochs, wrongEpochs+bits.OnesCount8(uint8(c.said[i].con&epochs))
 	}
-	if t.con |= wrongEpochs; s.left == twin || s.right == twin || s.seams() == 0 && s.onePage {
+	if t.note(epochs, false, wrongEpochs == s.to-s.from || s.onePage && wrongEpochs > 1); s.left == twin || s.right == twin || s.seams() == 0 && s.onePage {
 		t.pro &^= offsetIndex // another partition's batches may lie just where ours do
 	}
 	return t
@@ -64,7 +65,7 @@ func (c *court) weigh(s stretch, breaks int, kept []bool) sentence {
 	case seams > 0 && firm != 0, page && bits.OnesCount8(uint8(firm)) >= 2, kinds >= 2 && t.con&snapshots != 0,
 		s.onePage && (s.left == seam && s.right == seam || c.runsIntoRejected(s, kept)):
 		verdict.doubt = false
-	case seams > 0 && (t.con != 0 || !c.anchored(s)), page && firm != 0, kinds >= 2, c.overruns(s):
+	case seams > 0 && (t.con != 0 || !c.anchored(s) && !c.joined(s.from) && !c.joined(s.to)), page && firm != 0, kinds >= 2, c.overruns(s):
 	default:
 		return sentence{}
 	}
@@ -84,9 +85,20 @@ func (c *court) joined(i int) bool {
 // runsIntoRejected reports whether a stretch goes on, within its page, into batches that do not fit.
 func (c *court) runsIntoRejected(s stretch, kept []bool) bool {
 	runsOn := func(i, other int) bool {
-		return c.joined(i) && c.items[i].Position%scan.Page != 0 && !kept[other] && (c.refuted[other] == nil || s.left == seam || s.right == seam)
+		return c.joined(i) && c.items[i].Position%scan.Page != 0 && !kept[other] && !c.repeated(other) && (c.refuted[other] == nil || s.left == seam || s.right == seam)
 	}
 	return runsOn(s.from, s.from-1) || runsOn(s.to, s.to)
+}
+
+// repeated reports whether the file holds a batch more than once.
+func (c *court) repeated(i int) bool {
+	if c.copies == nil {
+		c.copies = make(map[batch.Header]int, len(c.items))
+		for j := range c.items {
+			c.copies[c.items[j].Header]++
+		}
+	}
+	return c.copies[c.items[i].Header] > 1
 }
 
 // swapped reports whether a stretch has changed places with the page beside it.
@@ -103,9 +115,11 @@ func (c *court) swapped(s stretch, kept []bool) bool {
 }
 
 func (c *court) vouchedFor(s stretch) bool {
-	return slices.ContainsFunc(c.Vouched, func(r checkpoint.Range) bool {
-		return r.First <= c.items[s.from].BaseOffset && c.items[s.to-1].LastOffset <= r.Last
-	})
+	return within(c.Vouched, c.items[s.from].BaseOffset, c.items[s.to-1].LastOffset)
+}
+
+func within(ranges []checkpoint.Range, first, last int64) bool {
+	return slices.ContainsFunc(ranges, func(r checkpoint.Range) bool { return r.First <= first && last <= r.Last })
 }
 
 // judge puts out of play those of the kept stretches that fare worse than their

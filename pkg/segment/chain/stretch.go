@@ -34,7 +34,7 @@ func (s *stretch) seams() (n int) {
 			n++
 		}
 	}
-	if n == 1 && !s.onePage {
+	if n == 1 && (!s.onePage || s.left == closed || s.right == closed) {
 		return 0
 	}
 	return n
@@ -69,7 +69,7 @@ func (c *court) side(i, step int, inPlay func(int) bool) side {
 		switch {
 		case after.Position%scan.Page != 0:
 			return closed
-		case inPlay(next) && (after.BaseOffset <= before.LastOffset || c.dense && after.BaseOffset > before.LastOffset+1):
+		case inPlay(next) && (after.BaseOffset <= before.LastOffset || c.dense && after.BaseOffset > before.LastOffset+1 && !within(c.Accepted, before.LastOffset+1, after.BaseOffset-1)):
 			return seam
 		}
 		return open

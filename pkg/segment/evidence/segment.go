@@ -84,7 +84,8 @@ type Segment struct {
 	Acknowledged int64
 	Closed       bool
 	// Vouched are offsets whose batches a user has said are the log's.
-	Vouched []checkpoint.Range
+	// Accepted are offsets that a repair has given up.
+	Vouched, Accepted []checkpoint.Range
 }
 
 // Testify adds to s what the partition's files claim of it.
@@ -100,7 +101,7 @@ func (p *Partition) Testify(s *Segment) error {
 		}
 	}
 	ledger, err := Ledger(p.Listing.Source, p.Listing.Dir)
-	if s.Vouched = checkpoint.Decided(ledger.Claims, checkpoint.Vouched); err != nil {
+	if s.Vouched, s.Accepted = checkpoint.Decided(ledger.Claims, checkpoint.Vouched), checkpoint.Decided(ledger.Claims, checkpoint.Gap); err != nil {
 		return err
 	}
 	epochs, err := p.Epochs()

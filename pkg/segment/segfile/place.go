@@ -121,7 +121,11 @@ func extentIfStray(ctx context.Context, ref Ref, before []Ref) (e chain.Extent, 
 		} else if it.BaseOffset > e.Last+1 && it.Position == scan.Page { // its first page may be another's
 			e.Sound = false
 		}
-		if e.Last, e.Newest, e.Batches = it.LastOffset, max(e.Newest, it.MaxTimestamp), e.Batches+1; it.BaseOffset < ref.Base {
+		last := it.LastOffset
+		if it.End() == f.Size && e.Batches > 1 && chain.OneBit(it.BaseOffset, e.Last+1) { // nor has the last one after it
+			last = e.Last + it.Span()
+		}
+		if e.Last, e.Newest, e.Batches = last, max(e.Newest, it.MaxTimestamp), e.Batches+1; it.BaseOffset < ref.Base {
 			below += it.Length
 		}
 		// Batches that run on across the name are not a misplaced page.
@@ -129,7 +133,7 @@ func extentIfStray(ctx context.Context, ref Ref, before []Ref) (e chain.Extent, 
 			crowded = true
 		}
 	}
-	return e, e.First >= 0 && (crowded || below > 2*scan.Page || e.Last < ref.Base || ref.Ceiling > 0 && e.First >= ref.Ceiling), r.Err()
+	return e, e.First >= 0 && (crowded || below > scan.Page || e.Last < ref.Base || ref.Ceiling > 0 && e.First >= ref.Ceiling), r.Err()
 }
 
 // indexesFollow reports whether the indexes under a misnamed file's name are its

@@ -9,6 +9,7 @@ import (
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/recover/internal/say"
+	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/chain"
 	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/scan"
@@ -104,6 +105,9 @@ func (p *Diagnosis) placeDamage() error {
 			d := rest[len(rest)-1]
 			if d.After = cmp.Or(d.After, after); d.Code == "" {
 				d.Code = d.code(followed)
+			}
+			if d.After == nil && d.Kind == scan.Torn && slices.ContainsFunc(s.damage, func(other Damage) bool { return other.Kind == scan.Foreign }) {
+				d.Header = batch.Header{} // it may have come with a misplaced page, and bounds nothing
 			}
 			followed = followed || !d.AtAnEnd()
 		}

@@ -6,6 +6,7 @@ import (
 	"logtool/pkg/recover/internal/plan"
 	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/evidence"
+	"logtool/pkg/segment/scan"
 )
 
 // decide notes a decision for the partition's ledger. The next round writes it.
@@ -31,7 +32,7 @@ func (p *draft) giveUp(d *check.Damage) {
 		first, last, p.tailGivenUp = &d.Hole.First, &d.Hole.Last, true
 	case first == nil || last == nil:
 		return
-	case d.Length == 0 || d.End() == s.Size && s.Ceiling > 0:
+	case d.Length == 0 || d.End() == s.Size && s.Ceiling > 0 || d.After != nil && d.Position%scan.Page == 0: // or it would pass for a fault
 		p.decide(checkpoint.Gap, *first, *last)
 	}
 	if end := min(*last+1, p.Files.Acknowledged()); d.AtAnEnd() && *first < end && d.After == nil {
@@ -51,7 +52,7 @@ func (p *draft) drop(d *check.Damage, with plan.Content) plan.Edit {
 	p.giveUp(d)
 	l := plan.Loss{Path: d.Segment.Holder, Bytes: d.Length}
 	l.FirstOffset, l.LastOffset = d.LostOffsets()
-	if n := len(p.plan.Lost) - 1; d.Length == 0 && n >= 0 && p.plan.Lost[n].Path == l.Path && p.plan.Lost[n].FirstOffset != nil && *p.plan.Lost[n].FirstOffset == *l.FirstOffset {
+	if n := len(p.plan.Lost) - 1; d.Length == 0 && n >= 0 && p.plan.Lost[n].Path == l.Path && p.plan.Lost[n].LastOffset != nil && p.plan.Lost[n].FirstOffset != nil && *p.plan.Lost[n].FirstOffset == *l.FirstOffset {
 		p.plan.Lost[n].LastOffset = l.LastOffset // the torn tail began it
 	} else {
 		p.plan.Lost = append(p.plan.Lost, l)
