@@ -160,6 +160,8 @@ func (c *court) rank() {
 		seams := s.seams()
 		if t := c.testimony(s); t.pro&offsetIndex != 0 || c.anchored(s) {
 			seams = 0
+		} else if !s.onePage { // it may as well lie between two misplaced pages
+			seams = min(seams, 1)
 		}
 		for i := s.from; i < s.to; i++ {
 			c.factor[i] = 1 << (10 * (2 - seams))
