@@ -40,6 +40,7 @@ var manualStates = map[string]struct {
 	"zero-tail":       {"clean", "orders-0/00000000000000000775.log", func(b []byte) []byte { return append(b, make([]byte, 4096)...) }},
 	"zero-checkpoint": {"clean", "recovery-point-offset-checkpoint", func(b []byte) []byte { clear(b); return b }},
 	"no-topic-id":     {"clean", "orders-0/partition.metadata", func([]byte) []byte { return nil }},
+	"lost-segment":    {"clean", "orders-0/00000000000000000197.log", func([]byte) []byte { return []byte{} }},
 	"no-meta":         {"clean", "meta.properties", func([]byte) []byte { return nil }},
 }
 

@@ -137,7 +137,7 @@ func TestStoredRuns(t *testing.T) {
 // What the release mended is healthy, gaps and all, and can be undone.
 func (run storedRun) checkFinished(t *testing.T, taken moments) {
 	taken["after"].enter(t)
-	for _, line := range []string{"verify log --strict", "verify log --strict --quick", "verify " + partition + " --strict --deep"} {
+	for _, line := range []string{"verify log/orders-0 log/orders-1 --strict", "verify log --strict --quick", "verify " + partition + " --strict --deep"} {
 		succeed(t, line)
 	}
 	if !strings.Contains(run.line, "--no-undo") {

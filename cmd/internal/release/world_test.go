@@ -21,8 +21,7 @@ type world struct {
 
 var fixtures = map[string]tree{}
 
-// newWorld takes a partition such as "clean/txn-0" with the checkpoints, the
-// metadata log and one neighbour.
+// newWorld takes a partition such as "clean/txn-0" with its log directory.
 func newWorld(t *testing.T, partition string) *world {
 	from, name, _ := strings.Cut(partition, "/")
 	if fixtures[from] == nil {
@@ -30,11 +29,7 @@ func newWorld(t *testing.T, partition string) *world {
 	}
 	w := &world{tree{"log/": nil, "replica/": nil, "spare/": nil}, "log/" + name}
 	for file, data := range fixtures[from] {
-		dir, _, nested := strings.Cut(file, "/")
-		if !nested || dir == name || dir == "orders-1" || dir == "__cluster_metadata-0" {
-			w.files["log/"+file] = data
-		}
-		if dir == name {
+		if w.files["log/"+file] = data; strings.HasPrefix(file, name+"/") {
 			w.files["replica/"+file] = data
 		}
 	}

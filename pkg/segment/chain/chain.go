@@ -8,7 +8,6 @@ package chain
 import (
 	"fmt"
 	"math"
-	"os"
 
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/evidence"
@@ -58,11 +57,6 @@ func Resolve(survey *scan.Survey, e evidence.Segment) Chain {
 	}
 	c.doubtTies(kept)
 	end := c.judgeLast(kept)
-	if os.Getenv("DBG") != "" && c.Base >= 0 { // DBG
-		for i, it := range c.items { // DBG
-			fmt.Fprintln(os.Stderr, c.Base, it.Position, it.Length, it.Size, it.Kind, it.BaseOffset, it.LastOffset, it.LeaderEpoch, kept[i], c.said[i], c.factor[i], c.refuted[i]) // DBG
-		} // DBG
-	} // DBG
 	chain := c.verdict(kept)
 	chain.End = end
 	return chain

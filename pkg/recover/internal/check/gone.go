@@ -20,7 +20,7 @@ import (
 // Gone is a partition of which no segment is left.
 type Gone struct {
 	chain.Hole
-	aside string // a set-aside directory that may be it
+	Aside string // a set-aside directory that may be it
 }
 
 // claim names a file that puts a partition in a log directory; "" if none does.
@@ -147,7 +147,7 @@ func (p *Diagnosis) checkGone() error {
 	for _, a := range all.Aside {
 		if a.Partition == p.Partition.Partition && a.Kind != layout.Future {
 			if id, _ := evidence.TopicID(p.Source, a.Dir); want == "" || id.Claims == want { // its own check reports a failure
-				p.Gone.aside = a.Dir
+				p.Gone.Aside = a.Dir
 			}
 		}
 	}
@@ -162,8 +162,8 @@ func (g *Gone) words(p *Diagnosis, f *Finding) Words {
 	if p.Absent && f.First != nil {
 		w.Message += ", with " + say.Offsets(g.First, g.Last)
 	}
-	if g.aside != "" {
-		w.Fix = "a set-aside directory has its name: mv " + say.QuotePath(g.aside) + " " + say.QuotePath(p.Dir)
+	if g.Aside != "" {
+		w.Fix = "a set-aside directory has its name: mv " + say.QuotePath(g.Aside) + " " + say.QuotePath(p.Dir)
 	}
 	if p.Topic == layout.MetadataTopic {
 		w.Message = "this KRaft node has run, and its metadata log is not here; if that lies in another directory, name it too, or give it with --metadata"

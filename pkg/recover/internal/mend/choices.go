@@ -137,7 +137,7 @@ func (c *Choice) lose(d *check.Damage) {
 // waysBack lists the ways to mend a partition of which no segment is left.
 func (p *draft) waysBack(f *check.Finding) []Choice {
 	choices := []Choice{{Flag: "--from-replica", Note: "copies all of it from a healthy replica", Command: p.RecoverCommand("--from-replica", "REPLICA_DIR")}}
-	if p.Topic == layout.MetadataTopic {
+	if p.Topic == layout.MetadataTopic || p.Gone.Aside != "" {
 		return choices
 	}
 	accept := Choice{Flag: "--salvage", FirstOffset: f.First, LastOffset: f.Last, Note: "starts it again, empty; a healthy replica must then lead", Command: p.RecoverCommand("--salvage")}

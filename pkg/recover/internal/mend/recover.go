@@ -38,7 +38,7 @@ func Recover(d *check.Diagnosis, wish Wish) (_ Result, err error) {
 		p.refuse("it was not made again: %s", strings.Join(failures, "; "))
 		return p.finish()
 	}
-	if p.Gone != nil && (wish.Salvage || !p.Absent) && err == nil {
+	if p.Gone != nil && (wish.Salvage && p.Gone.Aside == "" || !p.Absent) && err == nil {
 		err = p.beginAnew()
 	}
 	if wish.Heal && err == nil {
