@@ -32,8 +32,8 @@ func (u *Undone) add(p *task, runs ...journal.Kept) {
 	}
 }
 
-// eachKept locks if need be, and works on one partition after another.
-func eachKept(ctx context.Context, path string, writing bool, work func(*job, *Undone)) (_ *Undone, err error) {
+// eachKept locks and finishes interrupted runs if it writes, and works on one partition after another.
+func eachKept(ctx context.Context, path, undoDir string, writing bool, work func(*job, *Undone)) (_ *Undone, err error) {
 	j, err := newJob(ctx, []string{path}, Options{Jobs: 1})
 	if err != nil {
 		return nil, err
@@ -42,8 +42,10 @@ func eachKept(ctx context.Context, path string, writing bool, work func(*job, *U
 	if err := j.start(writing); err != nil {
 		return nil, err
 	}
-	if err := j.sweep(); err != nil {
-		return nil, err
+	if writing {
+		if err := j.finishInterrupted(undoDir); err != nil {
+			return nil, err
+		}
 	}
 	u := &Undone{Runs: []Kept{}, Warnings: []string{}}
 	work(j, u)
@@ -55,41 +57,56 @@ func eachKept(ctx context.Context, path string, writing bool, work func(*job, *U
 // the clean-shutdown marker. It fails for a partition in which a segment has
 // changed since. undoDir is the one that the run was given, or "".
 func Undo(ctx context.Context, path, undoDir string) (*Undone, error) {
-	return eachKept(ctx, path, true, func(j *job, u *Undone) {
-		plans := map[*task]*journal.Undoing{}
-		j.each(j.tasks, func(p *task) error {
-			resumed, err := journal.Resume(p.Partition, undoDir)
-			if err != nil {
-				return err
+	return eachKept(ctx, path, undoDir, true, func(j *job, u *Undone) {
+		left := those(j.tasks, func(t *task) bool {
+			undone := t.resumed != nil && t.resumed.Undoes && t.resumed.Stranger == ""
+			if u.Changed = u.Changed || t.resumed != nil; undone {
+				u.add(t, journal.Kept{Command: "interrupted undo", Time: time.Now().UTC()})
 			}
-			if u.Changed = u.Changed || resumed != nil; resumed != nil && resumed.Undoes && resumed.Stranger == "" {
-				u.add(p, journal.Kept{Command: "interrupted undo", Time: time.Now().UTC()})
-				return nil
-			}
-			plans[p], err = journal.PlanUndo(p.Partition, undoDir)
-			return err
+			t.resumed = nil
+			return !undone
 		})
 		// A whole checkpoint goes back after the lines that were set in it.
-		for _, shared := range []bool{false, true} {
-			j.each(those(j.tasks, func(p *task) bool { return plans[p] != nil && plans[p].Shared == shared }), func(p *task) error {
-				if err := plans[p].Apply(ctx); err != nil {
-					return err
-				}
-				u.Changed = true
-				if u.add(p, plans[p].Kept); plans[p].Damaged {
-					u.Warnings = append(u.Warnings, fmt.Sprintf("%s: the damage is back, with intact batches after it, and the clean-shutdown marker is gone: a broker that checks the segment cuts it there and deletes every later one", p.Dir))
-				}
-				return nil
-			})
-		}
+		store := journal.NewStore(undoDir)
+		u.undoLast(j, store, u.undoLast(j, store, left, false), true)
 	})
+}
+
+// undoLast undoes the partitions' last runs. Unless shared is set it leaves, and
+// lists, those that put back a whole checkpoint.
+func (u *Undone) undoLast(j *job, store *journal.Store, tasks []*task, shared bool) (left []*task) {
+	var batch journal.Batch
+	kept := map[*task]journal.Kept{}
+	j.eachRun(&batch, tasks, func(t *task) (*journal.Progress, error) {
+		undoing, err := store.PlanUndo(t.Partition)
+		if undoing == nil {
+			return nil, err
+		} else if undoing.Shared && !shared {
+			left = append(left, t)
+			return nil, nil
+		}
+		kept[t] = undoing.Kept
+		return batch.Undo(j.env.Ctx, undoing), nil
+	})
+	for _, t := range sound(tasks) {
+		k, undone := kept[t]
+		if !undone {
+			continue
+		}
+		u.Changed = true
+		if u.add(t, k); k.Damaged {
+			u.Warnings = append(u.Warnings, fmt.Sprintf("%s: the damage is back, with intact batches after it, and the clean-shutdown marker is gone: a broker that checks the segment cuts it there and deletes every later one", t.Dir))
+		}
+	}
+	return left
 }
 
 // ListKept lists what is kept for a partition or log directory, oldest first.
 func ListKept(ctx context.Context, path, undoDir string) (*Undone, error) {
-	return eachKept(ctx, path, false, func(j *job, u *Undone) {
+	return eachKept(ctx, path, undoDir, false, func(j *job, u *Undone) {
+		store := journal.NewStore(undoDir)
 		j.each(j.tasks, func(p *task) error {
-			runs, err := journal.List(p.Partition, undoDir)
+			runs, err := store.List(p.Partition)
 			u.add(p, runs...)
 			return err
 		})
@@ -98,11 +115,8 @@ func ListKept(ctx context.Context, path, undoDir string) (*Undone, error) {
 
 // DiscardKept frees all that is kept for a partition or log directory.
 func DiscardKept(ctx context.Context, path, undoDir string) (*Undone, error) {
-	return eachKept(ctx, path, true, func(j *job, u *Undone) {
+	return eachKept(ctx, path, undoDir, true, func(j *job, u *Undone) {
 		j.each(j.tasks, func(p *task) error {
-			if _, err := journal.Resume(p.Partition, undoDir); err != nil {
-				return err
-			}
 			runs, err := journal.Discard(p.Partition, undoDir)
 			u.add(p, runs...)
 			u.Changed = len(u.Runs) > 0

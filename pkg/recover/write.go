@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/recover/internal/check"
@@ -87,29 +88,42 @@ func within(path, dir string) bool {
 
 // resume finishes interrupted runs, before anything else is judged.
 func (w *writer) resume() error {
-	if err := w.sweep(); err != nil {
-		return err
-	}
-	finished := false
-	for _, t := range w.tasks {
-		if w.DryRun {
-			t.resumed, t.err = journal.Peek(t.Partition)
-		} else {
-			t.resumed, t.err = journal.Resume(t.Partition, w.UndoDir)
-			t.changed = t.resumed != nil
-			finished = finished || t.changed
-		}
-	}
-	if !finished {
+	if w.DryRun {
+		w.each(w.tasks, func(t *task) (err error) {
+			t.resumed, err = journal.Peek(t.Partition)
+			return err
+		})
 		return nil
 	}
+	if err := w.finishInterrupted(w.UndoDir); err != nil || !slices.ContainsFunc(w.tasks, func(t *task) bool { return t.changed }) {
+		return err
+	}
 	return w.readLogDirs()
+}
+
+// finishInterrupted needs the locks.
+func (j *job) finishInterrupted(undoDir string) error {
+	if err := j.sweep(); err != nil {
+		return err
+	}
+	batch := journal.Batch{Jobs: j.Jobs}
+	j.each(j.tasks, func(t *task) (err error) {
+		t.resumed, err = batch.Resume(t.Partition, undoDir)
+		return err
+	})
+	batch.Finish()
+	for _, t := range j.tasks {
+		if t.changed = t.resumed != nil; t.changed && t.resumed.Err != nil {
+			t.resumed, t.err = nil, t.resumed.Err
+		}
+	}
+	return nil
 }
 
 // sweep clears away the directories that interrupted runs were making or removing.
 func (j *job) sweep() (err error) {
 	for _, d := range j.dirs {
-		if j.env.Held && d.Whole && d.Path != "" {
+		if d.Whole && d.Path != "" {
 			err = errors.Join(err, journal.Sweep(d.Path))
 		}
 	}
@@ -141,22 +155,22 @@ func (w *writer) applyAll(d *logDir) error {
 		}
 		// After a failure the last is left too, so that the next run still removes the marker.
 		last := urgent[len(urgent)-1:]
-		if w.each(urgent[:len(urgent)-1], w.apply); !unmended() {
+		if w.apply(urgent[:len(urgent)-1]); !unmended() {
 			last[0].marker = journal.AfterLogs
-			w.each(last, w.apply)
+			w.apply(last)
 		}
 		if unmended() {
 			w.block(d, "the repair of another partition failed")
 		}
 	}
 	if len(mended) == 0 {
-		w.each(tasks, w.apply)
+		w.apply(tasks)
 		return nil
 	}
-	w.each(tasks[min(len(tasks), 1):], w.apply)
+	w.apply(tasks[min(len(tasks), 1):])
 	if unmended() {
 		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: its checkpoints were not rewritten, since a broker would then start and cut the partition whose repair failed. Run this again, or add %s", d.Path, mend.ExposedDamage.Flag()))
-		w.each(tasks, w.apply)
+		w.apply(tasks)
 		return nil
 	}
 	done, err := w.applyShared(d, tasks, shared)
@@ -164,22 +178,45 @@ func (w *writer) applyAll(d *logDir) error {
 	return err
 }
 
-// apply applies one partition's plan, or in a dry run sees if there is room.
-func (w *writer) apply(t *task) error {
-	if t.applied || len(t.Plan.Changes) == 0 {
-		return nil
-	}
-	t.applied = true
-	options := journal.Options{Command: w.command, UndoDir: w.UndoDir, NoUndo: w.NoUndo, Frugal: w.command == "trim", Marker: t.marker}
-	if w.DryRun {
-		if err := journal.Room(t.Plan, options); err != nil {
+// apply applies the partitions' plans, or in a dry run sees if there is room.
+func (w *writer) apply(tasks []*task) {
+	batch := journal.Batch{Jobs: w.Jobs}
+	runs := w.eachRun(&batch, tasks, func(t *task) (run *journal.Progress, _ error) {
+		if t.applied || len(t.Plan.Changes) == 0 {
+			return nil, nil
+		}
+		options := journal.Options{Command: w.command, UndoDir: w.UndoDir, NoUndo: w.NoUndo, Frugal: w.command == "trim", Marker: t.marker}
+		if !w.DryRun {
+			run = batch.Apply(w.env.Ctx, t.Plan, options)
+		} else if err := journal.Room(t.Plan, options); err != nil {
 			t.Warnings = append(t.Warnings, t.Dir+": "+err.Error())
 		}
-		return nil
+		t.applied, t.Plan.Changes = true, nil
+		return run, nil
+	})
+	for t := range runs {
+		t.changed, t.undoable = t.changed || t.err == nil || errors.Is(t.err, journal.ErrInterrupted), t.err == nil && !w.NoUndo
 	}
-	err := journal.Apply(w.env.Ctx, t.Plan, options)
-	t.changed, t.undoable = t.changed || err == nil || errors.Is(err, journal.ErrInterrupted), err == nil && !w.NoUndo
-	return err
+}
+
+// eachRun has partitions begin their runs, if they have any, and finishes the batch.
+func (j *job) eachRun(batch *journal.Batch, tasks []*task, begin func(*task) (*journal.Progress, error)) map[*task]*journal.Progress {
+	var mu sync.Mutex
+	runs := map[*task]*journal.Progress{}
+	j.each(tasks, func(t *task) error {
+		run, err := begin(t)
+		if run != nil {
+			mu.Lock()
+			defer mu.Unlock()
+			runs[t] = run
+		}
+		return err
+	})
+	batch.Finish()
+	for t, run := range runs {
+		t.err = run.Err
+	}
+	return runs
 }
 
 // applyShared makes the changes to a log directory's own files a part of its
@@ -204,6 +241,6 @@ func (w *writer) applyShared(d *logDir, tasks []*task, shared plan.Plan) (done b
 	host := tasks[0]
 	host.Plan = host.Plan.With(shared.Changes...)
 	host.Plan.Actions = append(host.Plan.Actions, shared.Actions...)
-	w.each(tasks[:1], w.apply)
+	w.apply(tasks[:1])
 	return host.err == nil, nil
 }

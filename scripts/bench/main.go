@@ -25,7 +25,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) < 2 {
-		log.Fatal("usage: bench WORK_DIR [verify|cold|small|recover|decode|lookup|append|codecs|scale]...")
+		log.Fatal("usage: bench WORK_DIR [verify|cold|small|recover|decode|lookup|append|codecs|scale|torn]...")
 	}
 	b := &bench{work: os.Args[1], made: map[string]made{}}
 	fmt.Println("| Work | logtool | Cores | Memory | Beside | Its time | Ratio |\n|---|--:|--:|--:|---|--:|--:|")
@@ -34,7 +34,7 @@ func main() {
 		run  func() error
 	}{
 		{"verify", b.verify}, {"cold", b.cold}, {"small", b.small}, {"recover", b.recover}, {"decode", b.decode},
-		{"lookup", b.lookup}, {"append", b.append}, {"codecs", b.codecs}, {"scale", b.scale},
+		{"lookup", b.lookup}, {"append", b.append}, {"codecs", b.codecs}, {"scale", b.scale}, {"torn", b.torn},
 	} {
 		if len(os.Args) == 2 || slices.Contains(os.Args[2:], part.name) {
 			if err := part.run(); err != nil {

@@ -37,6 +37,7 @@ var notTiered = written(logDir+"/"+checkpoint.LogStart, "0\n1\norders 0 1\n")
 var scenarios = []scenario{
 	{"torn tail", recoverOrders, edits(tear), false, nil},
 	{"torn tail, unclean", recoverAll, edits(tear, unclean), false, nil},
+	{"torn tails and lines", recoverAll + " --quick", edits(tornMany(2)), false, nil},
 	{"indexes", recoverOrders, edits(wrongIndexes), false, nil},
 	{"indexes, unclean", recoverOrders + " --no-undo", edits(wrongIndexes, unclean), false, nil},
 	{"salvage", recoverOrders + " --salvage", edits(flip(orders, 200)), false, gone{{orders, 240, 250}}},

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"syscall"
 
+	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/vfs"
 )
 
 // setLinesEarly raises the log start before a run without a journal removes
@@ -17,10 +17,14 @@ import (
 func setLinesEarly(place layout.Partition, steps []step) error {
 	take := func(wanted phase) error {
 		for _, s := range steps {
-			if s.phase == wanted {
-				if err := s.take(place, "", s.path(place)); err != nil {
-					return err
-				}
+			var err error
+			if s.phase == wanted && s.Op == opLine {
+				err = (&rewrite{[]checkpoint.Offset{*s.Line}, []*Progress{{place: place}}}).apply(s.path(place))
+			} else if s.phase == wanted {
+				err = s.take("", s.path(place))
+			}
+			if err != nil {
+				return err
 			}
 		}
 		return nil
@@ -31,7 +35,6 @@ func setLinesEarly(place layout.Partition, steps []step) error {
 			err = take(lines)
 		}
 	}
-	_ = vfs.Remove(layout.StatePath(place.Dir, "")) // goes only if it is empty
 	if errors.Is(err, syscall.ENOSPC) {
 		return nil
 	}

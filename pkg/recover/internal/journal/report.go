@@ -51,8 +51,9 @@ func reportOf(p plan.Plan) *report {
 
 // Resumed is an interrupted run.
 type Resumed struct {
-	Command string
-	Undoes  bool
+	*Progress // nil from Peek
+	Command   string
+	Undoes    bool
 	// Stranger names a log that somebody has changed since. The remaining steps
 	// would then be wrong, and were dropped; what the run removed is still kept.
 	Stranger string

@@ -38,11 +38,13 @@ func (r *run) room() error {
 		}
 	}
 	staged, kept := int64(4*block), int64(4*block) // directories, journal and record
+	var rewritten int64                            // checkpoints, one at a time
 	for _, c := range r.changes {
+		old, _ := vfs.Host.Lstat(c.Path) // staging reports any failure
 		if c.Line != nil {
+			rewritten = max(rewritten, old.Size)
 			continue
 		}
-		old, _ := vfs.Host.Lstat(c.Path) // staging reports any failure
 		linked := false
 		if c.whole != "" {
 			source, _ := vfs.Host.Lstat(c.whole)
@@ -61,7 +63,7 @@ func (r *run) room() error {
 			kept += removed + block
 		}
 	}
-	switch {
+	switch staged += rewritten; {
 	case r.NoUndo:
 		return fits(dir, staged)
 	case r.Frugal:

@@ -76,11 +76,6 @@ func newRun(p plan.Plan, options Options) *run {
 	return r
 }
 
-// Apply makes a plan's changes.
-func Apply(ctx context.Context, p plan.Plan, options Options) error {
-	return newRun(p, options).apply(ctx)
-}
-
 // ApplyAlone replaces the files of a log directory that has no partition, and so
 // no place for a journal or for what they held.
 func ApplyAlone(ctx context.Context, p plan.Plan) error {
@@ -118,35 +113,29 @@ func (r *run) abandon() (err error) {
 	return err
 }
 
-// ErrInterrupted marks a failure after the commit: the next run finishes the work.
-var ErrInterrupted = errors.New("the change is half done and nothing is lost; run the command again to finish it")
-
-func (r *run) apply(ctx context.Context) error {
+// commit stages the run and stores its journal. Unless it fails with
+// ErrInterrupted, a failure leaves the partition as it was.
+func (r *run) commit(ctx context.Context) (*Progress, error) {
 	j, err := r.prepare(ctx)
 	if err == nil {
 		err = ctx.Err()
 	}
 	if err == nil && r.pending != "" {
 		if err = store(filepath.Join(r.pending, layout.JournalFile), j, r.attr); err != nil && vfs.Remove(filepath.Join(r.pending, layout.JournalFile)) != nil {
-			return errors.Join(err, ErrInterrupted)
+			return nil, errors.Join(err, ErrInterrupted)
 		}
 	}
 	if err == nil && r.creates {
 		err = r.moveIn(j)
 	}
 	if err != nil {
-		return errors.Join(err, r.abandon())
+		return nil, errors.Join(err, r.abandon())
 	}
-	if r.pending == "" {
-		err = setLinesEarly(r.place, j.Steps)
+	p := j.start(r.place, r.pending)
+	if r.bare && p.Err == nil {
+		p.fail(setLinesEarly(r.place, p.steps))
 	}
-	if err == nil {
-		err = finish(r.place, r.pending, j)
-	}
-	if err != nil {
-		return errors.Join(err, ErrInterrupted)
-	}
-	return nil
+	return p, nil
 }
 
 func (r *run) prepare(ctx context.Context) (*journal, error) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"logtool/pkg/internal/layout"
@@ -27,18 +28,35 @@ func rootOf(place layout.Partition, undoDir string) string {
 	return filepath.Join(undoDir, fmt.Sprintf("%s.%08x", filepath.Base(dir), crc32.ChecksumIEEE([]byte(dir))))
 }
 
+// Store reads the runs that are kept in an undo directory, or with none in the partitions.
+type Store struct {
+	undoDir string
+	roots   func() (map[string][]string, error) // by the partition's name
+}
+
+// NewStore lists undoDir once at most.
+func NewStore(undoDir string) *Store {
+	return &Store{undoDir, sync.OnceValues(func() (map[string][]string, error) {
+		entries, err := vfs.Host.ReadDir(undoDir)
+		roots := map[string][]string{}
+		for _, e := range entries {
+			roots[stem(e.Name)] = append(roots[stem(e.Name)], filepath.Join(undoDir, e.Name))
+		}
+		return roots, err
+	})}
+}
+
+func stem(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
+
 // findRoot is rootOf, or for a partition that has been moved the only root with its name.
-func findRoot(place layout.Partition, undoDir string) (string, error) {
-	root := rootOf(place, undoDir)
-	if found, err := source.Exists(vfs.Host, root); found || err != nil || undoDir == "" {
+func (s *Store) findRoot(place layout.Partition) (string, error) {
+	root := rootOf(place, s.undoDir)
+	if found, err := source.Exists(vfs.Host, root); found || err != nil || s.undoDir == "" {
 		return root, err
 	}
-	entries, err := vfs.Host.ReadDir(undoDir)
-	entries = slices.DeleteFunc(entries, func(e source.Entry) bool {
-		return strings.TrimSuffix(e.Name, filepath.Ext(e.Name)) != strings.TrimSuffix(filepath.Base(root), filepath.Ext(root))
-	})
-	if len(entries) == 1 {
-		root = filepath.Join(undoDir, entries[0].Name)
+	roots, err := s.roots()
+	if alike := roots[stem(filepath.Base(root))]; len(alike) == 1 {
+		root = alike[0]
 	}
 	return root, err
 }
@@ -85,11 +103,12 @@ type Kept struct {
 	Time    time.Time
 	Bytes   int64
 	Files   []string // that the run changed
+	Damaged bool     // undoing it puts back damage that intact batches follow
 }
 
 // List lists what is kept for a partition, oldest first. It changes nothing.
-func List(place layout.Partition, undoDir string) ([]Kept, error) {
-	root, err := findRoot(place, undoDir)
+func (s *Store) List(place layout.Partition) ([]Kept, error) {
+	root, err := s.findRoot(place)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +132,7 @@ func List(place layout.Partition, undoDir string) ([]Kept, error) {
 }
 
 func (r *record) summary(dir string, place layout.Partition) Kept {
-	k := Kept{Path: dir, Command: r.Command, Time: r.Time}
+	k := Kept{Path: dir, Command: r.Command, Time: r.Time, Damaged: r.Damaged}
 	for _, f := range r.Files {
 		k.Bytes, k.Files = k.Bytes+f.Digest.Size, append(k.Files, f.path(place))
 	}
@@ -136,7 +155,7 @@ func listCuts(root string) (list []Kept, err error) {
 }
 
 // Discard frees all that is kept for a partition, even what it cannot read, and
-// says what that was. The caller holds the lock, and has called Resume.
+// says what that was. The caller holds the lock, and has resumed the partition.
 func Discard(place layout.Partition, undoDir string) ([]Kept, error) {
 	root := rootOf(place, undoDir) // never another partition's of the same name
 	runs, err := listRuns(root)

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -14,15 +13,14 @@ import (
 // Undoing is the inverse of a partition's last run, ready to apply.
 type Undoing struct {
 	Kept
-	Damaged bool // it puts back damage that intact batches follow
-	Shared  bool // it puts back a whole checkpoint of the log directory
-	run     *run
+	Shared bool // it puts back a whole checkpoint of the log directory
+	run    *run
 }
 
 // PlanUndo plans to undo the last run; nil if there is none. It fails if a
 // segment, or what was kept, has changed since.
-func PlanUndo(place layout.Partition, undoDir string) (*Undoing, error) {
-	root, err := findRoot(place, undoDir)
+func (s *Store) PlanUndo(place layout.Partition) (*Undoing, error) {
+	root, err := s.findRoot(place)
 	if err != nil {
 		return nil, err
 	}
@@ -37,8 +35,8 @@ func PlanUndo(place layout.Partition, undoDir string) (*Undoing, error) {
 	if err := rec.checkUnchanged(place, dir); err != nil {
 		return nil, err
 	}
-	u := &Undoing{Kept: rec.summary(dir, place), Damaged: rec.Damaged}
-	u.run = &run{Options: Options{Command: "undo", UndoDir: undoDir, NoUndo: true}, place: place, home: place, undoes: dir, removes: rec.Created}
+	u := &Undoing{Kept: rec.summary(dir, place)}
+	u.run = &run{Options: Options{Command: "undo", UndoDir: s.undoDir, NoUndo: true}, place: place, home: place, undoes: dir, removes: rec.Created}
 	for _, f := range slices.Backward(rec.Files) {
 		if f.Shared && place.LogDir == "" {
 			continue
@@ -54,9 +52,6 @@ func PlanUndo(place layout.Partition, undoDir string) (*Undoing, error) {
 	}
 	return u, nil
 }
-
-// Apply undoes the run, as a run of its own that keeps nothing.
-func (u *Undoing) Apply(ctx context.Context) error { return u.run.apply(ctx) }
 
 func (r *record) checkUnchanged(place layout.Partition, dir string) error {
 	now, err := digestLogs(place.Dir, r.Segments)

@@ -130,20 +130,20 @@ func TestVersion2SurvivesCrashes(t *testing.T) {
 			t.Run(e.name+undoDir, func(t *testing.T) {
 				disk := mount(t, e.before).PowerCut(func() bool { return true })
 				defer disk.Mount()()
-				apply := func() error { return Apply(t.Context(), e.plan(), Options{Command: "recover", UndoDir: undoDir}) }
+				apply := func() error { return applyAlone(t, e.plan(), Options{Command: "recover", UndoDir: undoDir}) }
 				undo := func() error {
-					u, err := PlanUndo(place, undoDir)
+					u, err := NewStore(undoDir).PlanUndo(place)
 					if u == nil {
 						return err
 					}
-					return u.Apply(t.Context())
+					return undoAlone(t, u)
 				}
 				resume := func(crashed *memfs.FS) {
 					if !e.always(visible(crashed)) {
 						t.Fatalf("a crash leaves %.20q", visible(crashed))
 					}
 					fixture.Must(t, Sweep(place.LogDir))
-					_, err := Resume(place, undoDir)
+					_, err := resumeAlone(undoDir)
 					fixture.Must(t, err)
 				}
 				undone := func(crashed *memfs.FS) {
@@ -190,8 +190,8 @@ func TestRenameCostsNothing(t *testing.T) {
 			}
 			return nil
 		}
-		fixture.Must(t, Apply(t.Context(), plan.Plan{Place: place, Changes: swapped()}, Options{}))
-		kept, err := List(place, "")
+		fixture.Must(t, applyAlone(t, plan.Plan{Place: place, Changes: swapped()}, Options{}))
+		kept, err := NewStore("").List(place)
 		if got := disk.Tree()[logB]; err != nil || kept[0].Bytes != 0 || got.Attr != attr || string(got.Data) != dataA {
 			t.Errorf("links %v: kept %v, %v; the log is %v", links, kept, err, got.Attr)
 		}
@@ -200,11 +200,11 @@ func TestRenameCostsNothing(t *testing.T) {
 
 func TestAbandonedSwapKeepsBothLogs(t *testing.T) {
 	disk := mount(t, files{logA: dataA, logB: dataB})
-	crashes(t, disk, func() error { return Apply(t.Context(), plan.Plan{Place: place, Changes: swapped()}, Options{}) }, func(crashed *memfs.FS) {
+	crashes(t, disk, func() error { return applyAlone(t, plan.Plan{Place: place, Changes: swapped()}, Options{}) }, func(crashed *memfs.FS) {
 		had := slices.Collect(maps.Values(contents(crashed)))
 		fixture.Must(t, vfs.MkdirAll(place.Dir))
 		fixture.Must(t, vfs.WriteFile(abs(logC), strings.NewReader("a broker's"), vfs.Attr{}))
-		_, err := Resume(place, "")
+		_, err := resumeAlone("")
 		fixture.Must(t, err)
 		for _, data := range []string{dataA, dataB} {
 			if slices.Contains(had, data) && !slices.Contains(slices.Collect(maps.Values(contents(crashed))), data) {
@@ -217,7 +217,7 @@ func TestAbandonedSwapKeepsBothLogs(t *testing.T) {
 func TestDiscardLeavesTheLosses(t *testing.T) {
 	e := examples[1]
 	disk := mount(t, e.before)
-	fixture.Must(t, Apply(t.Context(), e.plan(), Options{}))
+	fixture.Must(t, applyAlone(t, e.plan(), Options{}))
 	_, err := Discard(place, "")
 	fixture.Must(t, err)
 	holds(t, disk, e.after)
@@ -230,9 +230,9 @@ func TestNewPartitionIsLikeItsSiblings(t *testing.T) {
 	fixture.Must(t, disk.SetAttr(abs(points), file))
 	p := plan.Plan{Place: place, Creates: true, Changes: []plan.Change{put(logA, "a")}}
 	fixture.Must(t, Room(p, Options{}))
-	_, err := List(place, "")
+	_, err := NewStore("").List(place)
 	fixture.Must(t, err)
-	fixture.Must(t, Apply(t.Context(), p, Options{}))
+	fixture.Must(t, applyAlone(t, p, Options{}))
 	if tree := disk.Tree(); tree["logs/t-0"].Attr != tree["logs/u-0"].Attr || tree[logA].Attr != tree[points].Attr {
 		t.Errorf("the directory is %v and the log %v", tree["logs/t-0"].Attr, tree[logA].Attr)
 	}

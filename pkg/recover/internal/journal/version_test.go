@@ -64,14 +64,37 @@ func holds(t *testing.T, disk *memfs.FS, want files) {
 	}
 }
 
+func applyAlone(t *testing.T, p plan.Plan, options Options) error {
+	var b Batch
+	run := b.Apply(t.Context(), p, options)
+	b.Finish()
+	return run.Err
+}
+
+func undoAlone(t *testing.T, u *Undoing) error {
+	var b Batch
+	run := b.Undo(t.Context(), u)
+	b.Finish()
+	return run.Err
+}
+
+func resumeAlone(undoDir string) (*Resumed, error) {
+	var b Batch
+	resumed, err := b.Resume(place, undoDir)
+	if b.Finish(); resumed != nil {
+		err, resumed.Progress = resumed.Err, nil
+	}
+	return resumed, err
+}
+
 func TestVersion1Undoes(t *testing.T) {
 	v1 := version1(t)
 	disk := mount(t, v1.After)
-	u, err := PlanUndo(place, "")
+	u, err := NewStore("").PlanUndo(place)
 	if err != nil || u == nil || u.Command != "recover" || len(u.Files) != 6 {
 		t.Fatalf("PlanUndo = %+v, %v", u, err)
 	}
-	fixture.Must(t, u.Apply(t.Context()))
+	fixture.Must(t, undoAlone(t, u))
 	holds(t, disk, v1.Before)
 }
 
@@ -84,7 +107,7 @@ func TestVersion1Resumes(t *testing.T) {
 			want.Lost = append(want.Lost, plan.Loss{Path: abs(path), Bytes: int64(bytes)})
 		}
 	}
-	if resumed, err := Resume(place, ""); err != nil || want.Lost == nil || !reflect.DeepEqual(resumed, want) {
+	if resumed, err := resumeAlone(""); err != nil || want.Lost == nil || !reflect.DeepEqual(resumed, want) {
 		t.Fatalf("Resume = %+v, %v; want %+v", resumed, err, want)
 	}
 	holds(t, disk, v1.After)
@@ -94,7 +117,7 @@ func TestResumeLeavesALogThatHasChanged(t *testing.T) {
 	state, name := version1(t).Interrupted, layout.Name(10, layout.Log)
 	state["logs/t-0/"+name] = "third, and what a broker has added"
 	disk := mount(t, state)
-	if resumed, err := Resume(place, ""); err != nil || resumed == nil || resumed.Stranger != name {
+	if resumed, err := resumeAlone(""); err != nil || resumed == nil || resumed.Stranger != name {
 		t.Fatalf("Resume = %+v, %v", resumed, err)
 	}
 	if got := contents(disk)["logs/t-0/"+name]; got != state["logs/t-0/"+name] {
@@ -113,8 +136,8 @@ func TestUnreadableDataIsRefused(t *testing.T) {
 			state files
 			run   func() error
 		}{
-			{v1.After, func() error { _, err := PlanUndo(place, ""); return err }},
-			{v1.Interrupted, func() error { _, err := Resume(place, ""); return err }},
+			{v1.After, func() error { _, err := NewStore("").PlanUndo(place); return err }},
+			{v1.Interrupted, func() error { _, err := resumeAlone(""); return err }},
 		} {
 			for path, data := range call.state {
 				call.state[path] = strings.Replace(data, c.old, c.new, 1)

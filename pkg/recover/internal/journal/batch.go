@@ -1,0 +1,78 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"logtool/pkg/recover/internal/plan"
+)
+
+// Batch runs the changes to many partitions, and rewrites each checkpoint once
+// for all of them. Every run keeps its own journal and the order of its steps: it
+// only waits where it has lines to set. Runs may be added concurrently.
+type Batch struct {
+	Jobs int // runs that go on at once after their lines are set
+
+	mu      sync.Mutex
+	waiting []*Progress
+}
+
+// ErrInterrupted marks a failure after the commit: the next run finishes the work.
+var ErrInterrupted = errors.New("the change is half done and nothing is lost; run the command again to finish it")
+
+// Apply begins to make a plan's changes.
+func (b *Batch) Apply(ctx context.Context, p plan.Plan, options Options) *Progress {
+	return b.begin(ctx, newRun(p, options))
+}
+
+// Undo begins to undo a run, as a run of its own that keeps nothing.
+func (b *Batch) Undo(ctx context.Context, u *Undoing) *Progress { return b.begin(ctx, u.run) }
+
+func (b *Batch) begin(ctx context.Context, r *run) *Progress {
+	again := *r
+	p, err := r.commit(ctx)
+	if errors.Is(err, syscall.ENOSPC) && !errors.Is(err, ErrInterrupted) && b.Finish() { // which frees their journals
+		p, err = again.commit(ctx)
+	}
+	if err != nil {
+		return &Progress{Err: err}
+	}
+	b.advance(p)
+	return p
+}
+
+func (b *Batch) advance(p *Progress) {
+	if p.advance() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.waiting = append(b.waiting, p)
+	}
+}
+
+// Finish ends the runs that wait, and reports whether there were any.
+func (b *Batch) Finish() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	waited := len(b.waiting) > 0
+	for len(b.waiting) > 0 {
+		setLines(b.waiting)
+		var group errgroup.Group
+		group.SetLimit(max(b.Jobs, 1))
+		for i, p := range b.waiting {
+			group.Go(func() error {
+				if !p.advance() {
+					b.waiting[i] = nil
+				}
+				return nil
+			})
+		}
+		_ = group.Wait() // errors are kept by run
+		b.waiting = slices.DeleteFunc(b.waiting, func(p *Progress) bool { return p == nil })
+	}
+	return waited
+}
