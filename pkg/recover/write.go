@@ -13,6 +13,7 @@ import (
 	"logtool/pkg/recover/internal/journal"
 	"logtool/pkg/recover/internal/mend"
 	"logtool/pkg/recover/internal/plan"
+	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/derive"
 )
 
@@ -106,9 +107,9 @@ func (j *job) finishInterrupted(undoDir string) error {
 	if err := j.sweep(); err != nil {
 		return err
 	}
-	batch := journal.Batch{Jobs: j.Jobs}
+	batch, store := journal.Batch{Jobs: j.Jobs}, journal.NewStore(undoDir)
 	j.each(j.tasks, func(t *task) (err error) {
-		t.resumed, err = batch.Resume(t.Partition, undoDir)
+		t.resumed, err = batch.Resume(t.Partition, store)
 		return err
 	})
 	batch.Finish()
@@ -194,7 +195,11 @@ func (w *writer) apply(tasks []*task) {
 		t.applied, t.Plan.Changes = true, nil
 		return run, nil
 	})
-	for t := range runs {
+	for t, run := range runs {
+		if len(run.Left) > 0 {
+			t.Plan.Actions = slices.DeleteFunc(t.Plan.Actions, func(a plan.Action) bool { return slices.Contains(run.Left, a.Path) })
+			t.Warnings = append(t.Warnings, fmt.Sprintf("%s: the disk has no room to record the loss, so the checkpoints still show it. Before a broker starts, free 64 KiB there and run: %s", t.Dir, say.Command("recover", t.Dir, "--no-undo")))
+		}
 		t.changed, t.undoable = t.changed || t.err == nil || errors.Is(t.err, journal.ErrInterrupted), t.err == nil && !w.NoUndo
 	}
 }

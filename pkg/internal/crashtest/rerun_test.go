@@ -72,6 +72,29 @@ func TestRerunNamesEveryUndo(t *testing.T) {
 	}
 }
 
+func TestInterruptedTrimOfAMovedPartition(t *testing.T) {
+	const moved = "data/moved"
+	c := newCommand(t, build(t), "trim "+orders+" --before 200"+elsewhere, "undo "+orders+elsewhere, true)
+	moments := kills(t, c)
+	disk := moments[slices.IndexFunc(moments, func(m moment) bool { return m.disk.Tree()[file(orders, 0, layout.Log)].Data == nil })].disk
+	fixture.Must(t, disk.Rename(abs(logDir), abs(moved)))
+	there := strings.NewReplacer(logDir, moved).Replace
+	var mv []string
+	for _, line := range []string{c.line, c.undo, c.undo + " --list"} {
+		r := logtool(disk, there(line), "")
+		_, advice, _ := strings.Cut(r.stderr, ": mv ")
+		if mv = strings.Fields(advice); r.code != 2 || len(mv) != 2 {
+			t.Fatalf("%s: %v", line, r)
+		}
+	}
+	fixture.Must(t, disk.Rename(mv[0], mv[1]))
+	if o := outcomeOf(t, logtool(disk, there(c.line)+asJSON, "")); len(o.Lost) != 2 {
+		t.Errorf("the rerun loses %v", o.Lost)
+	}
+	fixture.Must(t, disk.Rename(abs(moved), abs(logDir)))
+	fixture.Must(t, c.finished(disk))
+}
+
 func TestRerunOfTrimWithoutAJournal(t *testing.T) {
 	c := newCommand(t, build(t, notTiered, full), "trim "+orders+" --before 200 --no-undo", "", true)
 	for _, m := range kills(t, c) {

@@ -1,6 +1,7 @@
 package crashtest
 
 import (
+	"fmt"
 	"strings"
 	"syscall"
 	"testing"
@@ -52,7 +53,34 @@ func TestTooLittleRoom(t *testing.T) {
 					t.Errorf("%s, %s with %d bytes free: %v: %s", s.name, c.line, free, err, r.stderr)
 					break
 				}
+				if strings.Fields(c.line)[1] != logDir {
+					followAdvice(t, disk, c.line, free, r.stderr)
+				}
 			}
 		}
+	}
+}
+
+// followAdvice tries each way out that a command has printed for want of room.
+func followAdvice(t *testing.T, disk *memfs.FS, line string, free int64, advice string) {
+	try := func(line, device string, free int64) {
+		disk := disk.Clone()
+		disk.SetFree(device, free)
+		if r := logtool(disk, line, ""); r.code != 0 {
+			t.Errorf("%s with %d bytes on %s: %v after %s", line, free, device, r, advice)
+		}
+	}
+	number := func(before string) (n int64) {
+		_, rest, _ := strings.Cut(advice, before)
+		_, _ = fmt.Sscan(rest, &n) // 0 if there is no such advice
+		return n
+	}
+	try(line, "data", free+number("Free "))
+	line = strings.Replace(line, elsewhere, "", 1)
+	if n := number("another disk with "); n > 0 {
+		try(line+elsewhere, "spare", n)
+	}
+	if strings.Contains(advice, "--no-undo") {
+		try(line+" --no-undo", "data", free)
 	}
 }

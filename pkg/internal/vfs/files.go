@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -89,11 +90,26 @@ func Copy(from, to string) error {
 
 // Cut shortens a file, durably.
 func Cut(path string, size int64) error {
+	return edit(path, func(f File) error { return f.Truncate(size) })
+}
+
+// Overwrite gives a file new content in the blocks that it has, durably. That needs
+// no free space, but a crash may leave a mixture.
+func Overwrite(path string, data []byte) error {
+	return edit(path, func(f File) error {
+		if _, err := f.WriteAt(data, 0); err != nil {
+			return err
+		}
+		return f.Truncate(int64(len(data)))
+	})
+}
+
+func edit(path string, change func(File) error) error {
 	f, err := Host.OpenFile(path, os.O_RDWR)
 	if err != nil {
 		return err
 	}
-	if err = f.Truncate(size); err == nil {
+	if err = change(f); err == nil {
 		err = f.Sync()
 	}
 	return errors.Join(err, f.Close())
@@ -153,7 +169,10 @@ func RemoveTree(dir string) error {
 
 // MkdirAll durably makes dir and its parents, each owned like the directory
 // that holds it.
-func MkdirAll(dir string) error {
+func MkdirAll(dir string) error { return MkdirAllLike(dir, "") }
+
+// MkdirAllLike is MkdirAll with the owner and mode of another directory, if one is named.
+func MkdirAllLike(dir, example string) error {
 	info, err := Host.Stat(dir)
 	if err == nil && !info.Mode.IsDir() {
 		return fmt.Errorf("%s: is not a directory", dir)
@@ -164,10 +183,10 @@ func MkdirAll(dir string) error {
 	} else if !source.Missing(err) || parent == dir {
 		return err
 	}
-	if err := MkdirAll(parent); err != nil {
+	if err := MkdirAllLike(parent, example); err != nil {
 		return err
 	}
-	like, err := Host.Stat(parent)
+	like, err := Host.Stat(cmp.Or(example, parent))
 	if err != nil {
 		return err
 	}

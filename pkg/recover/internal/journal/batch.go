@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sync/errgroup"
@@ -12,14 +13,15 @@ import (
 	"logtool/pkg/recover/internal/plan"
 )
 
-// Batch runs the changes to many partitions, and rewrites each checkpoint once
-// for all of them. Every run keeps its own journal and the order of its steps: it
+// Batch runs the changes to many partitions, and rewrites each checkpoint for
+// all of them together. Every run keeps its own journal and the order of its steps: it
 // only waits where it has lines to set. Runs may be added concurrently.
 type Batch struct {
 	Jobs int // runs that go on at once after their lines are set
 
 	mu      sync.Mutex
 	waiting []*Progress
+	holds   atomic.Bool // a run that waits has a journal, which takes room
 }
 
 // ErrInterrupted marks a failure after the commit: the next run finishes the work.
@@ -35,8 +37,10 @@ func (b *Batch) Undo(ctx context.Context, u *Undoing) *Progress { return b.begin
 
 func (b *Batch) begin(ctx context.Context, r *run) *Progress {
 	again := *r
+	r.patient = b.holds.Load()
 	p, err := r.commit(ctx)
-	if errors.Is(err, syscall.ENOSPC) && !errors.Is(err, ErrInterrupted) && b.Finish() { // which frees their journals
+	if errors.Is(err, syscall.ENOSPC) && !errors.Is(err, ErrInterrupted) && (r.patient || b.holds.Load()) {
+		b.Finish()
 		p, err = again.commit(ctx)
 	}
 	if err != nil {
@@ -51,14 +55,14 @@ func (b *Batch) advance(p *Progress) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		b.waiting = append(b.waiting, p)
+		b.holds.CompareAndSwap(false, p.pending != "")
 	}
 }
 
-// Finish ends the runs that wait, and reports whether there were any.
-func (b *Batch) Finish() bool {
+// Finish ends the runs that wait.
+func (b *Batch) Finish() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	waited := len(b.waiting) > 0
 	for len(b.waiting) > 0 {
 		setLines(b.waiting)
 		var group errgroup.Group
@@ -74,5 +78,5 @@ func (b *Batch) Finish() bool {
 		_ = group.Wait() // errors are kept by run
 		b.waiting = slices.DeleteFunc(b.waiting, func(p *Progress) bool { return p == nil })
 	}
-	return waited
+	b.holds.Store(false)
 }

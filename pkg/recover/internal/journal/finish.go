@@ -3,23 +3,28 @@ package journal
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/say"
 )
 
 // Progress is a run on its way.
 type Progress struct {
 	// Err is how the run ended, once its Batch has finished.
 	Err error
+	// Left lists the files that stay as they were, for want of room to record a loss.
+	Left []string
 
 	place           layout.Partition
 	steps           []step // that are still to be taken
 	pending, runDir string
 	undoes, removes bool
+	inPlace         bool // it has no journal, and may write into files
 }
 
 // start readies a committed journal's steps to be taken, from the first.
@@ -28,8 +33,10 @@ func (j *journal) start(place layout.Partition, pending string) *Progress {
 	if place.LogDir == "" { // the partition has been moved
 		p.steps = slices.DeleteFunc(p.steps, func(s step) bool { return s.Shared })
 	}
-	if j.Run != "" {
-		p.runDir = filepath.Join(cmp.Or(j.RunRoot, rootOf(place, "")), j.Run)
+	if root := rootOf(place, ""); j.Run != "" && filepath.Dir(pending) == root {
+		p.runDir = filepath.Join(cmp.Or(j.RunRoot, root), j.Run)
+	} else if j.Run != "" { // it lies beside the journal, wherever the two are now
+		p.runDir = filepath.Join(filepath.Dir(pending), j.Run)
 	}
 	// What a crashed writer knew of its unsynced bytes is void once logs change.
 	p.fail(vfs.Remove(layout.StatePath(place.Dir, layout.SyncedFile)))
@@ -40,8 +47,11 @@ func (j *journal) start(place layout.Partition, pending string) *Progress {
 }
 
 func (p *Progress) fail(err error) {
-	if err != nil && p.Err == nil {
-		p.Err = errors.Join(err, ErrInterrupted)
+	if err == nil || p.Err != nil {
+		return
+	}
+	if p.Err = errors.Join(err, ErrInterrupted); p.inPlace {
+		p.Err = fmt.Errorf("%w. It had no room for a journal, so then run: %s", p.Err, say.Command("recover", p.place.Dir, "--no-undo"))
 	}
 }
 
@@ -52,8 +62,18 @@ func (p *Progress) advance() (waits bool) {
 	if waits = n >= 0; !waits {
 		n = len(p.steps)
 	}
-	if p.Err == nil {
-		p.fail(takeSteps(p.place, p.pending, p.steps[:n]))
+	if p.Err != nil {
+		return false
+	}
+	if err := takeSteps(p.place, p.pending, p.steps[:n]); errors.Is(err, errUnrecorded) {
+		for _, s := range p.steps {
+			if s.phase >= stateBare {
+				p.Left = append(p.Left, s.path(p.place))
+			}
+		}
+		waits = false
+	} else {
+		p.fail(err)
 	}
 	if p.steps = append([]step(nil), p.steps[n:]...); p.Err == nil && !waits {
 		p.fail(p.close())
@@ -92,11 +112,10 @@ func (p *Progress) close() error {
 func takeSteps(place layout.Partition, pending string, steps []step) error {
 	var touched []string
 	for _, s := range steps {
-		path := s.path(place)
-		if err := s.take(pending, path); err != nil {
+		if err := s.take(place, pending); err != nil {
 			return err
 		}
-		if touched = append(touched, filepath.Dir(path)); s.Op == opInstall {
+		if touched = append(touched, filepath.Dir(s.path(place))); s.Staged != "" {
 			touched = append(touched, pending)
 		}
 		if s.Sync {
@@ -128,9 +147,13 @@ func closeRun(dir string, undone bool) error {
 	return nil
 }
 
-func (s step) take(pending, path string) error {
+func (s step) take(place layout.Partition, pending string) error {
+	path := s.path(place)
 	switch s.Op {
 	case opInstall:
+		if s.unstaged != nil {
+			return s.putUnstaged(place, path)
+		}
 		staged := filepath.Join(pending, s.Staged)
 		if waiting, err := source.Exists(vfs.Host, staged); !waiting {
 			return err

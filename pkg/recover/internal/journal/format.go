@@ -75,7 +75,8 @@ type step struct {
 	Line   *checkpoint.Offset `json:"line,omitempty"`
 	Sync   bool               `json:"sync,omitempty"` // must be durable before the next
 
-	phase phase
+	phase    phase
+	unstaged *unstaged // in the place of Staged
 }
 
 // record is how to undo a run.

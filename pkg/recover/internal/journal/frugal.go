@@ -21,7 +21,7 @@ func setLinesEarly(place layout.Partition, steps []step) error {
 			if s.phase == wanted && s.Op == opLine {
 				err = (&rewrite{[]checkpoint.Offset{*s.Line}, []*Progress{{place: place}}}).apply(s.path(place))
 			} else if s.phase == wanted {
-				err = s.take("", s.path(place))
+				err = s.take(place, "")
 			}
 			if err != nil {
 				return err

@@ -2,9 +2,11 @@ package journal
 
 import (
 	"bytes"
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
@@ -52,15 +54,21 @@ func (w *rewrite) apply(path string) error {
 	if bytes.Equal(data, old) { // a run that was killed may not have synced it
 		return vfs.SyncDir(filepath.Dir(path))
 	}
-	return replace(w.runs[0].place, path, data)
+	attr, err := vfs.Like(filepath.Dir(path), filepath.Base(path))
+	if err == nil {
+		err = replace(w.runs[0].place, path, data, attr)
+	}
+	if errors.Is(err, syscall.ENOSPC) && slices.ContainsFunc(w.runs, func(p *Progress) bool { return p.inPlace }) {
+		// No other byte moves, so a crash cannot spoil another line.
+		if data = checkpoint.SetOffsetPadded(old, w.lines...); len(data) == len(old) {
+			return vfs.Overwrite(path, data)
+		}
+	}
+	return err
 }
 
 // replace swaps new content in for a small file, by way of the state directory.
-func replace(place layout.Partition, path string, data []byte) error {
-	attr, err := vfs.Like(filepath.Dir(path), filepath.Base(path))
-	if err != nil {
-		return err
-	}
+func replace(place layout.Partition, path string, data []byte, attr vfs.Attr) error {
 	state, err := layout.MakeStateDir(place.Dir)
 	if err == nil {
 		err = vfs.Replace(path, filepath.Join(state, tempFile), bytes.NewReader(data), attr)

@@ -31,6 +31,8 @@ const (
 	sidecars
 	// Last, because without one a broker rebuilds the other two itself.
 	offsetIndexes
+	// A bare run records a loss once it has freed space, while the lines still show it.
+	stateBare
 	// Lower recovery points widen what a broker checks, so the logs are mended by now.
 	lines
 	// A broker does not start until an unreadable checkpoint is rewritten.
@@ -60,28 +62,39 @@ func linePhase(c change) phase {
 	return lines
 }
 
+// emptyIndex adds the step that goes before a log changes, given the last one on its offset index.
+func (r *run) emptyIndex(j *journal, last step) error {
+	s, path := step{name: last.name, Op: opCut, phase: emptyIndexes}, last.path(r.place)
+	exists, err := source.Exists(vfs.Host, path)
+	if !exists {
+		return err
+	}
+	if r.bare {
+		s.Size, err = last.unstaged.agreeing(path)
+	} else {
+		s.Op, s.Staged = opInstall, r.nextName()
+		err = vfs.WriteFile(filepath.Join(r.pending, s.Staged), bytes.NewReader(nil), r.attr)
+	}
+	j.Steps = append(j.Steps, s)
+	return err
+}
+
 // order adds the steps that guard the others, and sorts them all.
 func (r *run) order(j *journal) error {
-	changed := map[string]bool{}
+	changed := map[string]step{}
 	for i, s := range j.Steps {
-		if changed[s.Name] = true; s.State && r.undoes != "" {
+		if changed[s.Name] = s; s.State && r.undoes != "" {
 			j.Steps[i].phase = stateLast
+		} else if s.State && r.bare {
+			j.Steps[i].phase = stateBare
 		}
 	}
 	for _, s := range j.Steps {
 		stem, isLog := strings.CutSuffix(s.Name, layout.Log)
-		index := name{Name: stem + layout.Index}
-		if !isLog || s.Op == opRemove || !changed[index.Name] {
-			continue
-		}
-		if exists, err := source.Exists(vfs.Host, index.path(r.place)); err != nil {
-			return err
-		} else if exists {
-			staged := r.nextName()
-			if err := vfs.WriteFile(filepath.Join(r.pending, staged), bytes.NewReader(nil), r.attr); err != nil {
+		if index, changes := changed[stem+layout.Index]; isLog && s.Op != opRemove && changes {
+			if err := r.emptyIndex(j, index); err != nil {
 				return err
 			}
-			j.Steps = append(j.Steps, step{name: index, Op: opInstall, Staged: staged, phase: emptyIndexes})
 		}
 	}
 	if r.Marker != Never && r.place.LogDir != "" {
@@ -96,7 +109,7 @@ func (r *run) order(j *journal) error {
 			}
 		}
 	}
-	slices.SortStableFunc(j.Steps, func(a, b step) int { return cmp.Compare(a.phase, b.phase) })
+	slices.SortStableFunc(j.Steps, func(a, b step) int { return cmp.Or(cmp.Compare(a.phase, b.phase), cmp.Compare(a.growth(), b.growth())) })
 	for i := range j.Steps {
 		j.Steps[i].Sync = i == len(j.Steps)-1 || j.Steps[i].phase == logs || j.Steps[i].phase != j.Steps[i+1].phase
 	}

@@ -12,13 +12,16 @@ import (
 // Resume takes up a run that was interrupted after its commit, and clears away
 // one that was interrupted before. It gives nil if there is none to take up. The
 // caller holds the lock.
-func (b *Batch) Resume(place layout.Partition, undoDir string) (resumed *Resumed, err error) {
+func (b *Batch) Resume(place layout.Partition, store *Store) (resumed *Resumed, err error) {
 	if err := layout.RefuseLink(layout.StatePath(place.Dir, "")); err != nil {
 		return nil, err
 	}
 	roots := []string{rootOf(place, "")}
-	if undoDir != "" {
-		roots = append(roots, rootOf(place, undoDir))
+	if store.undoDir != "" {
+		if _, err := store.findRoot(place); err != nil && !source.Missing(err) {
+			return nil, err
+		}
+		roots = append(roots, rootOf(place, store.undoDir))
 	}
 	for _, root := range roots {
 		found, err := b.resumeIn(place, filepath.Join(root, layout.PendingDir), resumed)

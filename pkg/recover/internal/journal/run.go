@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"logtool/pkg/internal/layout"
@@ -60,6 +59,7 @@ type run struct {
 	pending          string // the directory of staged files, once made
 	runDir           string // of kept bytes, once made
 	bare             bool   // it has no room for a journal
+	patient          bool   // it may get room from the journals of other runs
 	serial           int
 	undoes           string
 	attr             vfs.Attr
@@ -93,9 +93,6 @@ func ApplyAlone(ctx context.Context, p plan.Plan) error {
 
 // Room fails if a plan would not fit on the disks.
 func Room(p plan.Plan, options Options) error {
-	if options.Frugal && options.NoUndo {
-		return nil
-	}
 	return newRun(p, options).room()
 }
 
@@ -132,16 +129,14 @@ func (r *run) commit(ctx context.Context) (*Progress, error) {
 		return nil, errors.Join(err, r.abandon())
 	}
 	p := j.start(r.place, r.pending)
-	if r.bare && p.Err == nil {
+	if p.inPlace = r.bare && !r.Frugal; r.bare && r.Frugal && p.Err == nil {
 		p.fail(setLinesEarly(r.place, p.steps))
 	}
 	return p, nil
 }
 
 func (r *run) prepare(ctx context.Context) (*journal, error) {
-	if err := r.room(); errors.Is(err, syscall.ENOSPC) && r.Frugal && r.NoUndo {
-		r.bare = true
-	} else if err != nil {
+	if err := r.room(); err != nil {
 		return nil, err
 	}
 	if err := r.makeDirs(); err != nil {
@@ -196,7 +191,7 @@ func (r *run) prepare(ctx context.Context) (*journal, error) {
 // The journal's digests and any new index count on its bytes.
 func (r *run) syncActive() error {
 	listing, err := list(r.place.Dir)
-	if err != nil || len(listing.Segments) == 0 || r.pending == "" {
+	if err != nil || len(listing.Segments) == 0 || r.bare && r.Frugal {
 		return err
 	}
 	return vfs.SyncFile(layout.Path(r.place.Dir, listing.Segments[len(listing.Segments)-1], layout.Log))
@@ -211,21 +206,21 @@ func store[D document](path string, doc D, attr vfs.Attr) error {
 }
 
 func (r *run) makeDirs() error {
-	if r.bare {
-		return nil
-	}
 	listing, err := list(r.place.Dir)
 	if err == nil && r.creates {
 		err = r.makeScaffold()
 	} else if err == nil {
 		r.attr, err = listing.Neighbours()
 	}
-	if err != nil {
+	if err != nil || r.bare {
 		return err
 	}
 	root := rootOf(r.home, "")
-	if r.UndoDir != "" {
+	if r.UndoDir != "" && !r.NoUndo {
 		root = rootOf(r.place, r.UndoDir)
+		if err := makeRoot(root, r.home.Dir); err != nil {
+			return err
+		}
 	}
 	if r.Frugal && !r.NoUndo {
 		r.pending = filepath.Join(root, layout.PendingDir)

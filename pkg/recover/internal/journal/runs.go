@@ -14,6 +14,7 @@ import (
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/segfile"
 )
 
@@ -26,6 +27,22 @@ func rootOf(place layout.Partition, undoDir string) string {
 	dir := vfs.Host.Real(place.Dir)
 	dir = filepath.Join(vfs.Host.Real(filepath.Dir(dir)), filepath.Base(dir)) // it may not exist yet
 	return filepath.Join(undoDir, fmt.Sprintf("%s.%08x", filepath.Base(dir), crc32.ChecksumIEEE([]byte(dir))))
+}
+
+// makeRoot makes a partition's part of an undo directory, and gives it to the
+// partition's owner even if an earlier run has not.
+func makeRoot(root, partition string) error {
+	if err := layout.RefuseLink(root); err != nil {
+		return err
+	}
+	if err := vfs.MkdirAllLike(root, partition); err != nil {
+		return err
+	}
+	like, err := vfs.Host.Stat(partition)
+	if err != nil {
+		return err
+	}
+	return vfs.Host.SetAttr(root, vfs.Attr{Mode: like.Mode, UID: like.UID, GID: like.GID})
 }
 
 // Store reads the runs that are kept in an undo directory, or with none in the partitions.
@@ -49,13 +66,23 @@ func NewStore(undoDir string) *Store {
 func stem(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
 
 // findRoot is rootOf, or for a partition that has been moved the only root with its name.
+// It fails if one of that name has a journal, which may as well be another replica's.
 func (s *Store) findRoot(place layout.Partition) (string, error) {
 	root := rootOf(place, s.undoDir)
 	if found, err := source.Exists(vfs.Host, root); found || err != nil || s.undoDir == "" {
 		return root, err
 	}
 	roots, err := s.roots()
-	if alike := roots[stem(filepath.Base(root))]; len(alike) == 1 {
+	alike := roots[stem(filepath.Base(root))]
+	for _, other := range alike {
+		if found, err := source.Exists(vfs.Host, filepath.Join(other, layout.PendingDir, layout.JournalFile)); err != nil {
+			return "", err
+		} else if found {
+			return "", fmt.Errorf("%s: holds the segments of an interrupted trim of a partition with this name and another path. If that is another replica, finish its trim first. If it is %s, which has moved since, run this and try again: mv %s %s",
+				other, place.Dir, say.QuotePath(other), say.QuotePath(root))
+		}
+	}
+	if len(alike) == 1 {
 		root = alike[0]
 	}
 	return root, err

@@ -61,6 +61,9 @@ func (r *run) prepareChange(ctx context.Context, c change, j *journal, rec *reco
 		delete(j.After, n.Name)
 	case isLog && exists && c.cuts():
 		s.Op, s.Size = opCut, c.Content.Size()
+	case r.bare:
+		s.Op = opInstall
+		s.unstaged, err = r.leaveUnstaged(c, old)
 	default:
 		s.Op = opInstall
 		s.Staged, err = r.stage(ctx, c)

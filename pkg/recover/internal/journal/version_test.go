@@ -80,7 +80,7 @@ func undoAlone(t *testing.T, u *Undoing) error {
 
 func resumeAlone(undoDir string) (*Resumed, error) {
 	var b Batch
-	resumed, err := b.Resume(place, undoDir)
+	resumed, err := b.Resume(place, NewStore(undoDir))
 	if b.Finish(); resumed != nil {
 		err, resumed.Progress = resumed.Err, nil
 	}
