@@ -49,7 +49,7 @@ func digestOf(c plan.Content, whole bool) (digest, error) {
 	}
 	r, sum := c.Open(), crc32.NewIEEE()
 	defer r.Close()
-	_, err := io.Copy(sum, io.NewSectionReader(r, 0, c.Size()))
+	_, err := io.CopyN(sum, io.NewSectionReader(r, 0, c.Size()), c.Size()) // with a buffer no larger than that
 	return digest{Size: size, CRC: sum.Sum32()}, err
 }
 

@@ -113,11 +113,11 @@ func (r *run) stage(ctx context.Context, c change) (string, error) {
 	return staged, write(ctx, filepath.Join(r.pending, staged), c.Content, attr)
 }
 
-// write makes a synced file of some content.
+// write makes a synced file of some content. The limit keeps the copy's buffer small.
 func write(ctx context.Context, path string, content plan.Content, attr vfs.Attr) error {
 	r := content.Open()
 	defer r.Close()
-	return vfs.WriteFile(path, io.NewSectionReader(source.Cancellable(ctx, r), 0, content.Size()), attr)
+	return vfs.WriteFile(path, io.LimitReader(io.NewSectionReader(source.Cancellable(ctx, r), 0, content.Size()), content.Size()), attr)
 }
 
 // keep saves the bytes that a change removes.
