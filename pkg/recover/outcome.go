@@ -15,15 +15,22 @@ import (
 
 // outcome gathers what was done to every partition.
 func (w *writer) outcome(err error) (*Outcome, error) {
-	o := &w.extra
+	o := new(w.extra) // a copy, which does not hold on to the job
 	o.DryRun = w.DryRun
 	w.unblockAdvice()
-	o.Actions, o.Lost, o.Undo = append([]Action{}, o.Actions...), []Loss{}, []string{}
+	actions := len(o.Actions) + len(w.dirs)
+	for _, t := range w.tasks {
+		if actions += len(t.Plan.Actions); t.resumed != nil {
+			actions += 1 + len(t.resumed.Actions)
+		}
+	}
+	o.Actions, o.Lost, o.Undo = append(make([]Action, 0, actions), o.Actions...), []Loss{}, []string{}
 	o.Refusals, o.Warnings = append([]string{}, o.Refusals...), append([]string{}, o.Warnings...)
 	for _, t := range w.tasks {
 		o.Changed = o.Changed || t.changed
 		if r := t.resumed; r != nil && !w.DryRun {
 			o.Actions, o.Lost = appendActions(append(o.Actions, resumedAction(t.Dir, r)), r.Actions), appendLost(o.Lost, r.Lost)
+			r.Actions, r.Lost = nil, nil
 		} else if r != nil { // the plan has the logs that the interrupted run did not reach
 			o.Lost = appendLost(o.Lost, slices.DeleteFunc(r.Lost, func(l plan.Loss) bool {
 				return slices.ContainsFunc(t.Plan.Lost, func(planned plan.Loss) bool { return planned.Path == l.Path })
@@ -34,6 +41,7 @@ func (w *writer) outcome(err error) (*Outcome, error) {
 			o.Acknowledged = append(o.Acknowledged, worstFirst(t.Acknowledged)...)
 			o.Refusals, o.Warnings = append(o.Refusals, t.Refusals...), append(o.Warnings, t.Warnings...)
 		}
+		t.Plan = plan.Plan{}
 	}
 	o.Findings = w.findings()
 	for _, d := range w.dirs {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"logtool/pkg/recover/internal/journal"
@@ -76,7 +77,7 @@ func Undo(ctx context.Context, path, undoDir string) (*Undone, error) {
 // lists, those that put back a whole checkpoint.
 func (u *Undone) undoLast(j *job, store *journal.Store, tasks []*task, shared bool) (left []*task) {
 	var batch journal.Batch
-	kept := map[*task]journal.Kept{}
+	var damaged []*task
 	j.eachRun(&batch, tasks, func(t *task) (*journal.Progress, error) {
 		undoing, err := store.PlanUndo(t.Partition)
 		if undoing == nil {
@@ -85,18 +86,19 @@ func (u *Undone) undoLast(j *job, store *journal.Store, tasks []*task, shared bo
 			left = append(left, t)
 			return nil, nil
 		}
-		kept[t] = undoing.Kept
+		if u.add(t, undoing.Kept); undoing.Damaged {
+			damaged = append(damaged, t)
+		}
 		return batch.Undo(j.env.Ctx, undoing), nil
 	})
-	for _, t := range sound(tasks) {
-		k, undone := kept[t]
-		if !undone {
-			continue
-		}
-		u.Changed = true
-		if u.add(t, k); k.Damaged {
-			u.Warnings = append(u.Warnings, fmt.Sprintf("%s: the damage is back, with intact batches after it, and the clean-shutdown marker is gone: a broker that checks the segment cuts it there and deletes every later one", t.Dir))
-		}
+	failed := map[string]bool{}
+	for _, t := range those(tasks, func(t *task) bool { return t.err != nil }) {
+		failed[t.Dir] = true
+	}
+	u.Runs = slices.DeleteFunc(u.Runs, func(k Kept) bool { return failed[k.Partition] })
+	u.Changed = u.Changed || len(u.Runs) > 0
+	for _, t := range sound(damaged) {
+		u.Warnings = append(u.Warnings, fmt.Sprintf("%s: the damage is back, with intact batches after it, and the clean-shutdown marker is gone: a broker that checks the segment cuts it there and deletes every later one", t.Dir))
 	}
 	return left
 }

@@ -57,8 +57,26 @@ func (w *writer) plan(tasks []*task, decide func(*check.Diagnosis) (mend.Result,
 		if err == nil {
 			t.Result, err = decide(d)
 		}
+		t.slim()
 		return err
 	})
+}
+
+// slim lets go of what a plan does not need, since those of all partitions are held at once.
+func (t *task) slim() {
+	own := func(offset *int64) *int64 { // it may point into the diagnosis
+		if offset == nil {
+			return nil
+		}
+		return new(*offset)
+	}
+	for i, l := range t.Plan.Lost {
+		t.Plan.Lost[i].FirstOffset, t.Plan.Lost[i].LastOffset = own(l.FirstOffset), own(l.LastOffset)
+	}
+	t.Plan.Actions, t.Plan.Changes = slices.Clone(t.Plan.Actions), slices.Clone(t.Plan.Changes)
+	if !t.Partial {
+		t.Scope = check.Scope{}
+	}
 }
 
 func (w *writer) validate() error {
@@ -114,8 +132,10 @@ func (j *job) finishInterrupted(undoDir string) error {
 	})
 	batch.Finish()
 	for _, t := range j.tasks {
-		if t.changed = t.resumed != nil; t.changed && t.resumed.Err != nil {
-			t.resumed, t.err = nil, t.resumed.Err
+		if t.changed = t.resumed != nil; t.changed {
+			if t.err, t.resumed.Progress = t.resumed.Err, nil; t.err != nil {
+				t.resumed = nil
+			}
 		}
 	}
 	return nil
