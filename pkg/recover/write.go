@@ -218,7 +218,7 @@ func (w *writer) apply(tasks []*task) {
 	for t, run := range runs {
 		if len(run.Left) > 0 {
 			t.Plan.Actions = slices.DeleteFunc(t.Plan.Actions, func(a plan.Action) bool { return slices.Contains(run.Left, a.Path) })
-			t.Warnings = append(t.Warnings, fmt.Sprintf("%s: the disk has no room to record the loss, so the checkpoints still show it. Before a broker starts, free 64 KiB there and run: %s", t.Dir, say.Command("recover", t.Dir, "--no-undo")))
+			t.Warnings = append(t.Warnings, fmt.Sprintf("%s: the disk has no room to record the loss, so the checkpoints still show it. Before a broker starts, free 64 KiB there and see how to mend or accept it: %s", t.Dir, say.Command("recover", t.Dir, "--dry-run")))
 		}
 		t.changed, t.undoable = t.changed || t.err == nil || errors.Is(t.err, journal.ErrInterrupted), t.err == nil && !w.NoUndo
 	}

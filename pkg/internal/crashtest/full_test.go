@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,19 +12,18 @@ import (
 	"logtool/pkg/internal/fixture"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs/memfs"
+	"logtool/pkg/recover"
 )
 
 // bare is a command with no room for a journal. It is held to a run that had room.
 type bare struct{ *command }
 
+// run may find that a crash has left the checkpoints showing a loss, which it accepts.
 func (b bare) run(disk *memfs.FS, _ *int64) error {
-	if free, _ := disk.Free(abs("data")); free < 0 { // a simulated cut can keep a new block and the one that was freed for it
-		disk.SetFree("data", 0)
-	}
-	for _, line := range []string{b.line, recoverAll + " --no-undo"} {
-		if r := logtool(disk, line, ""); r.code != 0 {
-			return errors.New(r.String())
-		}
+	logtool(disk, b.line, "")
+	disk.SetFree("data", 1<<20)
+	if r := logtool(disk, recoverAll+" --salvage --no-undo", ""); r.code != 0 {
+		return errors.New(r.String())
 	}
 	return nil
 }
@@ -52,11 +52,18 @@ func lastEpoch(b builder) {
 	b.remove(file(orders, 300, layout.Snapshot))
 }
 
+// spareSnapshots lie past the end of the first torn partitions, and free the room for their ledgers.
+func spareSnapshots(b builder) {
+	for _, dir := range []string{logDir + "/torn-0", logDir + "/torn-1"} {
+		b.write(file(dir, 101, layout.Snapshot), b.read(file(dir, 100, layout.Snapshot)))
+	}
+}
+
 func TestCutsNeedNoFreeByte(t *testing.T) {
 	var total counts
 	for _, s := range []scenario{
 		{name: "torn tail", line: recoverOrders, edits: edits(tear)},
-		{name: "torn tails and lines", line: recoverAll, edits: edits(tornMany(2))},
+		{name: "torn tails and lines", line: recoverAll, edits: edits(tornMany(2), spareSnapshots)},
 		{name: "segments", line: "truncate " + orders + " --to 50", lossy: true},
 		{name: "no block", line: "truncate " + orders + " --to 290", edits: edits(lastEpoch), lossy: true},
 	} {
@@ -80,4 +87,16 @@ func TestCutsNeedNoFreeByte(t *testing.T) {
 		})
 	}
 	t.Log(total)
+}
+
+func TestLossThatCannotBeRecordedStaysInSight(t *testing.T) {
+	disk := build(t, tornMany(1), full)
+	o := outcomeOf(t, logtool(disk, recoverAll+" --no-undo"+asJSON, ""))
+	claimsLine := slices.ContainsFunc(o.Actions, func(a recover.Action) bool { return strings.HasSuffix(a.Path, checkpoint.HighWaterMark) })
+	if !o.OK || claimsLine || !strings.Contains(strings.Join(o.Warnings, ""), "no room to record") {
+		t.Errorf("%+v", o)
+	}
+	if r := logtool(disk, "verify "+logDir, ""); !strings.Contains(r.stdout, "missing-offsets") || strings.Contains(r.stdout, "torn-tail") {
+		t.Error(r)
+	}
 }

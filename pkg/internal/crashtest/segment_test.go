@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"testing"
 
+	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/fixture"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs/memfs"
@@ -77,7 +78,7 @@ func (r *rewinding) finished(disk *memfs.FS) error {
 func rewindings(t *testing.T, test func(*testing.T, *rewinding, *memfs.FS)) {
 	for _, to := range []int64{rewoundBase, 250} {
 		t.Run(fmt.Sprint("to ", to), func(t *testing.T) {
-			disk := build(t, unclean)
+			disk := build(t, unclean, written(logDir+"/"+checkpoint.HighWaterMark, "0\n1\norders 0 200\n"))
 			r, done := &rewinding{to: to, old: disk.Tree()[rewoundLog].Data}, disk.Clone()
 			fixture.Must(t, r.run(done, new(int64)))
 			fixture.Must(t, owned(done))
