@@ -25,7 +25,7 @@ func tornMany(n int) func(builder) {
 		}
 		b.write(logDir+"/"+checkpoint.RecoveryPoint, lines)
 		b.write(logDir+"/"+checkpoint.HighWaterMark, lines)
-		b.write(logDir+"/"+checkpoint.LogStart, "0\n2\norders 0 5\ntorn 0 100\n")
+		b.write(logDir+"/"+checkpoint.LogStart, "0\n2\norders 0 0\ntorn 0 100\n")
 	}
 }
 

@@ -18,9 +18,13 @@ import (
 // bare is a command with no room for a journal. It is held to a run that had room.
 type bare struct{ *command }
 
-// run may find that a crash has left the checkpoints showing a loss, which it accepts.
 func (b bare) run(disk *memfs.FS, _ *int64) error {
 	logtool(disk, b.line, "")
+	return tidy(disk)
+}
+
+// tidy mends what a crash has left, and accepts a loss that the checkpoints still show.
+func tidy(disk *memfs.FS) error {
 	disk.SetFree("data", 1<<20)
 	if r := logtool(disk, recoverAll+" --salvage --no-undo", ""); r.code != 0 {
 		return errors.New(r.String())
@@ -29,6 +33,9 @@ func (b bare) run(disk *memfs.FS, _ *int64) error {
 }
 
 func (b bare) finished(disk *memfs.FS) error {
+	if err := tidy(disk); err != nil { // no journal shows that a killed run had not synced its last step
+		return err
+	}
 	if r := logtool(disk, "verify "+logDir, ""); r.code != 0 {
 		return errors.New(r.String())
 	}

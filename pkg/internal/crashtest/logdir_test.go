@@ -53,7 +53,7 @@ func build(t *testing.T, edits ...func(builder)) *memfs.FS {
 		b.write(logDir+"/"+layout.MetaProperties, "version=0\nbroker.id=1\n")
 		b.write(logDir+"/"+checkpoint.RecoveryPoint, "0\n2\norders 0 300\nother 0 200\n")
 		b.write(logDir+"/"+checkpoint.HighWaterMark, "0\n2\norders 0 300\nother 0 200\n")
-		b.write(logDir+"/"+checkpoint.LogStart, "0\n1\norders 0 5\n")
+		b.write(logDir+"/"+checkpoint.LogStart, "0\n1\norders 0 0\n")
 		b.write(marker, "")
 		for _, edit := range edits {
 			edit(b)

@@ -74,7 +74,7 @@ func TestRerunNamesEveryUndo(t *testing.T) {
 
 func TestInterruptedTrimOfAMovedPartition(t *testing.T) {
 	const moved = "data/moved"
-	c := newCommand(t, build(t), "trim "+orders+" --before 200"+elsewhere, "undo "+orders+elsewhere, true)
+	c := newCommand(t, build(t, notTiered), "trim "+orders+" --before 200"+elsewhere, "undo "+orders+elsewhere, true)
 	moments := kills(t, c)
 	disk := moments[slices.IndexFunc(moments, func(m moment) bool { return m.disk.Tree()[file(orders, 0, layout.Log)].Data == nil })].disk
 	fixture.Must(t, disk.Rename(abs(logDir), abs(moved)))

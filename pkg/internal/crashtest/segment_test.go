@@ -78,7 +78,10 @@ func (r *rewinding) finished(disk *memfs.FS) error {
 func rewindings(t *testing.T, test func(*testing.T, *rewinding, *memfs.FS)) {
 	for _, to := range []int64{rewoundBase, 250} {
 		t.Run(fmt.Sprint("to ", to), func(t *testing.T) {
-			disk := build(t, unclean, written(logDir+"/"+checkpoint.HighWaterMark, "0\n1\norders 0 200\n"))
+			disk := build(t, unclean, func(b builder) { // nothing else shows the offsets that go
+				b.write(logDir+"/"+checkpoint.HighWaterMark, "0\n1\norders 0 200\n")
+				b.remove(file(orders, 300, layout.Snapshot))
+			})
 			r, done := &rewinding{to: to, old: disk.Tree()[rewoundLog].Data}, disk.Clone()
 			fixture.Must(t, r.run(done, new(int64)))
 			fixture.Must(t, owned(done))
