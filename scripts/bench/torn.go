@@ -66,7 +66,7 @@ func (b *bench) interrupt(dir string, partitions int) error {
 		}
 		if _, err := os.Stat(filepath.Join(dir, fmt.Sprint("topic-", partitions-1), ".logtool")); err == nil {
 			err = c.Process.Kill()
-			<-ended
+			<-ended //nolint:errcheck // it was killed
 			return err
 		}
 	}

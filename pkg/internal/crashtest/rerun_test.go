@@ -3,6 +3,7 @@ package crashtest
 import (
 	"encoding/json"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -79,15 +80,15 @@ func TestInterruptedTrimOfAMovedPartition(t *testing.T) {
 	disk := moments[slices.IndexFunc(moments, func(m moment) bool { return m.disk.Tree()[file(orders, 0, layout.Log)].Data == nil })].disk
 	fixture.Must(t, disk.Rename(abs(logDir), abs(moved)))
 	there := strings.NewReplacer(logDir, moved).Replace
-	var mv []string
+	advice := regexp.MustCompile(`(\S+): holds .* rename that directory to (\S+)`)
+	var names []string
 	for _, line := range []string{c.line, c.undo, c.undo + " --list"} {
 		r := logtool(disk, there(line), "")
-		_, advice, _ := strings.Cut(r.stderr, ": mv ")
-		if mv = strings.Fields(advice); r.code != 2 || len(mv) != 2 {
+		if names = advice.FindStringSubmatch(r.stderr); r.code != 2 || names == nil {
 			t.Fatalf("%s: %v", line, r)
 		}
 	}
-	fixture.Must(t, disk.Rename(mv[0], mv[1]))
+	fixture.Must(t, disk.Rename(names[1], names[2]))
 	if o := outcomeOf(t, logtool(disk, there(c.line)+asJSON, "")); len(o.Lost) != 2 {
 		t.Errorf("the rerun loses %v", o.Lost)
 	}

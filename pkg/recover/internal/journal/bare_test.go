@@ -18,8 +18,8 @@ func TestFullDiskRecordsALossAfterTheCut(t *testing.T) {
 		left          []string
 		err           error
 	}{
-		{"the cut makes room", files{logA: dataA, points: was}, files{logA: "a", points: becomes, lost: "1"}, []plan.Change{lower(3, 1)}, nil, nil},
-		{"the line stays as a witness", files{logA: "abc", points: was}, files{logA: "a", points: was}, []plan.Change{lower(3, 1)}, []string{abs(lost), abs(points)}, nil},
+		{"the cut makes room", files{logA: dataA, points: was}, files{logA: "a", points: becomes, lost: "1"}, []plan.Change{lower(1)}, nil, nil},
+		{"the line stays as a witness", files{logA: "abc", points: was}, files{logA: "a", points: was}, []plan.Change{lower(1)}, []string{abs(lost), abs(points)}, nil},
 		{"no witness would stay", files{logA: "abc"}, files{logA: "abc"}, nil, nil, syscall.ENOSPC},
 	} {
 		t.Run(c.name, func(t *testing.T) {

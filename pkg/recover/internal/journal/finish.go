@@ -10,7 +10,6 @@ import (
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
-	"logtool/pkg/recover/internal/say"
 )
 
 // Progress is a run on its way.
@@ -51,7 +50,7 @@ func (p *Progress) fail(err error) {
 		return
 	}
 	if p.Err = errors.Join(err, ErrInterrupted); p.inPlace {
-		p.Err = fmt.Errorf("%w. It had no room for a journal, so then run: %s", p.Err, say.Command("recover", p.place.Dir, "--no-undo"))
+		p.Err = fmt.Errorf("%w. It had no room for a journal, so then run recover with --no-undo on the partition", p.Err)
 	}
 }
 

@@ -61,7 +61,7 @@ func (r *run) inOrder() (list []*change) {
 
 // keepNameless saves, as a writer does a cut tail, each log that an abandoned run
 // has not given its new name, unless the old name still holds it.
-func (j *journal) keepNameless(place layout.Partition, pending string, now digests) error {
+func (j *journal) keepNameless(pending string, now digests) error {
 	for _, s := range j.Steps {
 		if s.From == "" || now[s.From].same(j.Before[s.From]) {
 			continue

@@ -71,7 +71,7 @@ func (b *Batch) resumeIn(place layout.Partition, pending string, earlier *Resume
 	}
 	resumed := j.resumed(place, now)
 	if resumed.Stranger != "" {
-		if err := j.keepNameless(place, pending, now); err != nil {
+		if err := j.keepNameless(pending, now); err != nil {
 			return nil, err
 		}
 		if j.Steps = nil; j.Undoes {

@@ -14,7 +14,6 @@ import (
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
-	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/segfile"
 )
 
@@ -78,8 +77,8 @@ func (s *Store) findRoot(place layout.Partition) (string, error) {
 		if found, err := source.Exists(vfs.Host, filepath.Join(other, layout.PendingDir, layout.JournalFile)); err != nil {
 			return "", err
 		} else if found {
-			return "", fmt.Errorf("%s: holds the segments of an interrupted trim of a partition with this name and another path. If that is another replica, finish its trim first. If it is %s, which has moved since, run this and try again: mv %s %s",
-				other, place.Dir, say.QuotePath(other), say.QuotePath(root))
+			return "", fmt.Errorf("%s: holds the segments of an interrupted trim of a partition with this name and another path. If that is another replica, finish its trim first. If it is %s, which has moved since, first rename that directory to %s",
+				other, place.Dir, root)
 		}
 	}
 	if len(alike) == 1 {

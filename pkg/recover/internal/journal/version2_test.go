@@ -39,8 +39,8 @@ func part(to, from string, size int) plan.Change {
 	return plan.Change{Path: abs(to), Content: plan.Range(vfs.Host, abs(from), 0, int64(size))}
 }
 
-func lower(was, to int64) plan.Change {
-	return plan.Change{Path: abs(points), Line: &checkpoint.Offset{Partition: place.Partition, Offset: to}, Was: was}
+func lower(to int64) plan.Change {
+	return plan.Change{Path: abs(points), Line: &checkpoint.Offset{Partition: place.Partition, Offset: to}, Was: 3}
 }
 
 // example is a plan, and the files before and after it.
@@ -63,7 +63,7 @@ var examples = []example{
 	{"cut", "1", files{logA: "abc"}, files{logA: "a"},
 		func() []plan.Change { return []plan.Change{part(logA, logA, 1)} }, named()},
 	{"first loss", "2", files{logA: "abc", points: "0\n1\nt 0 3\n"}, files{logA: "a", points: "0\n1\nt 0 1\n", lost: "1"},
-		func() []plan.Change { return []plan.Change{part(logA, logA, 1), lower(3, 1), put(lost, "1")} },
+		func() []plan.Change { return []plan.Change{part(logA, logA, 1), lower(1), put(lost, "1")} },
 		func(now files) bool { return now[lost] == "1" || now[logA] == "abc" && now[points] == "0\n1\nt 0 3\n" }},
 	{"second loss", "2", files{logA: "abc", lost: "1"}, files{logA: "a", lost: "12"},
 		func() []plan.Change { return []plan.Change{part(logA, logA, 1), put(lost, "12")} }, named()},
@@ -81,7 +81,7 @@ var examples = []example{
 	{"new partition", "2", files{"logs/u-0/x": "", points: "0\n1\nt 0 3\n"},
 		files{"logs/u-0/x": "", points: "0\n1\nt 0 2\n", logA: "a", logB: "b", "logs/t-0/" + layout.Name(1, "-0000000001.checkpoint"): "s", lost: "1"},
 		func() []plan.Change {
-			return []plan.Change{put(logA, "a"), put(logB, "b"), put("logs/t-0/"+layout.Name(1, "-0000000001.checkpoint"), "s"), put(lost, "1"), lower(3, 2)}
+			return []plan.Change{put(logA, "a"), put(logB, "b"), put("logs/t-0/"+layout.Name(1, "-0000000001.checkpoint"), "s"), put(lost, "1"), lower(2)}
 		}, named()},
 }
 
