@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-var errDeposed = errors.New("a later leader had begun at their offset, so they are what a truncation should have erased")
+var errDeposed = errors.New("their page has batches of a leader that had been deposed by then")
 
 // refuteDeposed finds a page that still holds a deposed leader's tail. That follows
 // on perfectly, but from just where the next epoch starts, and no farther than the page.
@@ -23,11 +23,14 @@ func (c *court) refuteDeposed() {
 		}
 		end, t := c.items[s.to-1].End(), c.testimony(s)
 		broken := s.to < len(c.items) && !c.items[s.to].Follows(&c.items[s.to-1])
-		if (end-1)/scan.Page != first.Position/scan.Page || t.pro&^offsetIndex != 0 || c.vouchedFor(s) || !broken && end%scan.Page != 0 && (s.to < len(c.items) || s.to-s.from == 1 && t.con == epochs) {
+		if !c.inOnePage(s) || t.pro&^offsetIndex != 0 || c.vouchedFor(s) || !broken && end%scan.Page != 0 && (s.to < len(c.items) || s.to-s.from == 1 && t.con == epochs) {
 			continue
 		}
+		for !broken && i > 0 && c.items[i].Position%scan.Page != 0 && c.items[i-1].Position/scan.Page == first.Position/scan.Page && c.joined(i) {
+			i-- // with no seam, all of the page may as well be another partition's
+		}
 		for ; i < s.to; i++ {
-			c.refuted[i], c.doubted[i] = errDeposed, !broken && t.con&^hearsay == epochs
+			c.refuted[i], c.doubted[i] = errDeposed, !broken
 		}
 	}
 }

@@ -39,7 +39,7 @@ func (c *court) testimony(s stretch) (t testimony) {
 
 // anchored reports whether a stretch starts or ends just as the file must.
 func (c *court) anchored(s stretch) bool {
-	return s.left != twin && s.right != twin && (s.to == len(c.items) || s.from == 0 && c.Base > 0 && c.items[0].BaseOffset == c.Base)
+	return s.left != twin && s.right != twin && (s.to == len(c.items) || s.from == 0 && c.items[0].BaseOffset == c.Base && (c.Base > 0 || c.items[s.to].Kind == scan.Torn))
 }
 
 // weigh passes sentence on a stretch whose producers' sequences break so often.
@@ -62,7 +62,7 @@ func (c *court) weigh(s stretch, breaks int, kept []bool) sentence {
 		if seams+min(breaks, 1) < 2 || firm == 0 {
 			return sentence{}
 		}
-	case seams > 0 && firm != 0, page && bits.OnesCount8(uint8(firm)) >= 2, kinds >= 2 && t.con&snapshots != 0,
+	case seams > 0 && firm != 0 && (firm != sequences || !c.anchored(s)), page && bits.OnesCount8(uint8(firm)) >= 2, kinds >= 2 && t.con&snapshots != 0,
 		s.onePage && (s.left == seam && s.right == seam || c.runsIntoRejected(s, kept)):
 		verdict.doubt = false
 	case seams > 0 && (t.con != 0 || !c.anchored(s) && !c.joined(s.from) && !c.joined(s.to)), page && firm != 0, kinds >= 2, c.overruns(s):

@@ -51,10 +51,18 @@ func (c *court) stretches(inPlay func(int) bool) (all []stretch) {
 		for ; s.to < len(c.items) && inPlay(s.to) && c.items[s.to].Follows(&c.items[s.to-1]) && c.items[s.to].Position%scan.Page != 0; s.to++ {
 		}
 		s.left, s.right = c.side(s.from, -1, inPlay), c.side(s.to-1, +1, inPlay)
-		s.onePage = c.items[s.from].Position/scan.Page == (c.items[s.to-1].End()-1)/scan.Page
+		s.onePage = c.inOnePage(s)
 		all, i = append(all, s), s.to-1
 	}
 	return all
+}
+
+// A batch begins with zeros, the high bytes of its offset. So it can be whole
+// though it starts so much before the page that brought it.
+const slack = 7
+
+func (c *court) inOnePage(s stretch) bool {
+	return (c.items[s.from].Position+slack)/scan.Page >= (c.items[s.to-1].End()-1)/scan.Page
 }
 
 // side looks one step from item i.
@@ -67,7 +75,7 @@ func (c *court) side(i, step int, inPlay func(int) bool) side {
 	if c.items[next].Kind.Ordered() {
 		before, after := &c.items[min(i, next)], &c.items[max(i, next)]
 		switch {
-		case after.Position%scan.Page != 0:
+		case after.Position%scan.Page != 0 && (inPlay(next) || !exists(beyond) || inPlay(beyond)):
 			return closed
 		case inPlay(next) && (after.BaseOffset <= before.LastOffset || c.dense && after.BaseOffset > before.LastOffset+1 && !within(c.Accepted, before.LastOffset+1, after.BaseOffset-1)):
 			return seam
@@ -81,7 +89,7 @@ func (c *court) side(i, step int, inPlay func(int) bool) side {
 	}
 	if exists(beyond) && c.items[beyond].Kind.Ordered() && !inPlay(beyond) {
 		return open
-	} else if edge > d.End() {
+	} else if edge > d.End()+slack {
 		return map[bool]side{true: closed, false: open}[exists(beyond)]
 	}
 	// The batch that begins the damage must reach the edge, and no whole page lie beyond its reach.
