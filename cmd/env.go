@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -52,9 +51,7 @@ func (e *env) action(run func(*flags) error) cli.ActionFunc {
 func show[T any](e *env, result T, text func(report.Report)) {
 	e.endProgress()
 	if e.json {
-		encoder := json.NewEncoder(e.stdout)
-		encoder.SetEscapeHTML(false)
-		_ = encoder.Encode(result)
+		writeJSON(e.stdout, result)
 		return
 	}
 	s := &screen.Screen{Width: screen.TerminalWidth(e.stdout.w), Color: e.color, Zone: e.zone}

@@ -81,7 +81,7 @@ var namedDamage = []struct {
 		w.harm(1, 3, 70, 0xff)
 		w.xor(w.file(1, ".log"), next.Position, 0xff)
 	}},
-	{"every batch from a replica", "clean/__share_group_state-0", "checkpoint-wrong? epoch-checkpoint-wrong? missing-offsets snapshot-wrong? torn-tail", replica, func(w *world) {
+	{"every batch from a replica", "clean/__share_group_state-0", "checkpoint-wrong? epoch-checkpoint-wrong? snapshot-wrong? torn-tail", replica, func(w *world) {
 		w.edit(w.file(0, ".log"), func(data []byte) []byte { return make([]byte, len(data)) })
 	}},
 	{"end of a rolled segment", orders, "damaged-range", salvage, func(w *world) { w.loses(pick(w.batches(0), -1)); w.resize(w.file(0, ".log"), -5) }},

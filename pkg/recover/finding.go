@@ -57,19 +57,31 @@ type Choice struct {
 	Command     string `json:"command"`
 }
 
-// worstFirst exports findings in the order in which to read them.
-func worstFirst(findings []mend.Told) []Finding {
-	order := []check.Severity{check.Error, check.Warning, check.Note}
-	slices.SortStableFunc(findings, func(a, b mend.Told) int {
+// worstFirst exports findings in the order in which to read them. It lets go of
+// each list as it is done with it.
+func worstFirst(lists ...[]mend.Told) []Finding {
+	n := 0
+	for _, list := range lists {
+		n += len(list)
+	}
+	out := make([]Finding, 0, n)
+	for i, list := range lists {
+		for _, f := range list {
+			var choices []Choice
+			for _, c := range f.Choices {
+				choices = append(choices, Choice(c))
+			}
+			out = append(out, Finding{
+				f.Code, Severity(f.Severity), f.Path, f.Position, f.Length, f.FileBytes, f.First, f.Last, f.Witness, f.FromTime, f.ToTime,
+				f.Message, f.Broker, cmp.Or(f.Fix, "nothing to do"), choices, f.Stray, f.Bytes,
+			})
+		}
+		lists[i] = nil
+	}
+	order := []Severity{Error, Warning, Note}
+	slices.SortStableFunc(out, func(a, b Finding) int {
 		return cmp.Or(slices.Index(order, a.Severity)-slices.Index(order, b.Severity), check.Rank(a.Code)-check.Rank(b.Code))
 	})
-	out := make([]Finding, len(findings))
-	for i, f := range findings {
-		out[i] = Finding{f.Code, Severity(f.Severity), f.Path, f.Position, f.Length, f.FileBytes, f.First, f.Last, f.Witness, f.FromTime, f.ToTime, f.Message, f.Broker, cmp.Or(f.Fix, "nothing to do"), nil, f.Stray, f.Bytes}
-		for _, c := range f.Choices {
-			out[i].Choices = append(out[i].Choices, Choice(c))
-		}
-	}
 	return out
 }
 

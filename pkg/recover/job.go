@@ -194,14 +194,14 @@ func (j *job) examineLogDirs() (err error) {
 
 // findings gathers those of every partition and log directory.
 func (j *job) findings() []Finding {
-	var all []mend.Told
+	var all [][]mend.Told
 	for _, t := range sound(j.tasks) {
-		all = append(all, t.Findings...)
+		all, t.Findings = append(all, t.Findings), nil
 	}
 	for _, d := range j.dirs {
-		all = append(all, mend.TellShared(d.findings)...)
+		all = append(all, mend.TellShared(d.findings))
 	}
-	return worstFirst(append(all, mend.TellShared(j.env.Duplicates())...))
+	return worstFirst(append(all, mend.TellShared(j.env.Duplicates()))...)
 }
 
 func (j *job) err() error {

@@ -60,7 +60,7 @@ func TestAHoleCostsOnlyTheBatchesThatItTouches(t *testing.T) {
 func TestSalvageUnderRandomDamage(t *testing.T) {
 	for _, seed := range seeds() {
 		w, made := randomlyDamaged(t, seed)
-		if o := w.recover(recover.Repair{Salvage: true, Writing: recover.Writing{NoUndo: true}}); !o.OK {
+		if o := w.recover(recover.Repair{Salvage: true, Doubtful: recover.KeepDoubtful, Writing: recover.Writing{NoUndo: true}}); !o.OK {
 			t.Fatalf("seed %d: %+v", seed, o)
 		}
 		var kept [][]byte

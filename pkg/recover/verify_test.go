@@ -114,14 +114,14 @@ func TestRebuiltIndexesEqualABrokers(t *testing.T) {
 }
 
 // In a log of several segments, each bad batch lies in an error that names its
-// file, and no error covers an untouched batch.
+// file, and no untouched batch is called damaged.
 func TestVerifyUnderRandomDamage(t *testing.T) {
 	for _, seed := range seeds() {
 		w, made := randomlyDamaged(t, seed)
 		findings := w.verify(recover.Full).Findings
 		for _, b := range made {
 			reported := slices.ContainsFunc(findings, func(f recover.Finding) bool {
-				return f.Severity == recover.Error && f.Path == b.path && f.Position != nil && f.Length != nil &&
+				return f.Severity == recover.Error && f.Code != recover.CodeDoubtfulBatches && f.Path == b.path && f.Position != nil && f.Length != nil &&
 					*f.Position < b.position+int64(len(b.sound)) && b.position < *f.Position+*f.Length
 			})
 			if bad := !bytes.Equal(b.damaged[checkedFrom:], b.sound[checkedFrom:]); bad && !reported || reported && !b.hit() {

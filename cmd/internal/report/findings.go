@@ -26,10 +26,19 @@ const shown = 3
 
 var severityColors = map[recover.Severity]color.Attribute{recover.Error: color.FgRed, recover.Warning: color.FgYellow, recover.Note: color.FgBlue}
 
+func those(findings []recover.Finding, keep func(*recover.Finding) bool) (kept []*recover.Finding) {
+	for i := range findings {
+		if keep(&findings[i]) {
+			kept = append(kept, &findings[i])
+		}
+	}
+	return kept
+}
+
 func tally(findings []recover.Finding) string {
 	var parts []string
 	for _, severity := range []recover.Severity{recover.Error, recover.Warning, recover.Note} {
-		if n := len(slices.DeleteFunc(slices.Clone(findings), func(f recover.Finding) bool { return f.Severity != severity })); n > 0 {
+		if n := len(those(findings, func(f *recover.Finding) bool { return f.Severity == severity })); n > 0 {
 			parts = append(parts, screen.Count(n, string(severity)))
 		}
 	}
@@ -90,7 +99,7 @@ func (r Report) more(indent string, n int, noun string) {
 
 // findings writes the errors, the decisions that they need, and then the rest.
 func (r Report) findings(findings []recover.Finding) {
-	undecided := slices.DeleteFunc(slices.Clone(findings), func(f recover.Finding) bool { return f.Choices == nil })
+	undecided := those(findings, func(f *recover.Finding) bool { return f.Choices != nil })
 	for _, level := range groups(findings, func(a, b recover.Finding) bool { return a.Severity == b.Severity }) {
 		for _, group := range groups(level, func(a, b recover.Finding) bool { return a.Code == b.Code }) {
 			r.group(group)
@@ -100,7 +109,7 @@ func (r Report) findings(findings []recover.Finding) {
 			n = min(n, 2)
 		}
 		for _, f := range undecided[:n] {
-			r.choices(f)
+			r.choices(*f)
 		}
 		r.more("", len(undecided)-n, "such table")
 		undecided = nil

@@ -90,7 +90,7 @@ func (c *court) side(i, step int, inPlay func(int) bool) side {
 	if exists(beyond) && c.items[beyond].Kind.Ordered() && !inPlay(beyond) {
 		return open
 	} else if edge > d.End()+slack {
-		return map[bool]side{true: closed, false: open}[exists(beyond)]
+		return map[bool]side{true: closed, false: open}[exists(beyond) || d.Size == d.Length]
 	}
 	// The batch that begins the damage must reach the edge, and no whole page lie beyond its reach.
 	reach := d.Position + max(d.Size, batch.HeaderSize)

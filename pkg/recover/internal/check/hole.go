@@ -50,7 +50,7 @@ func (p *Diagnosis) joinTail() {
 		return
 	}
 	d, hole := p.Damage[n-1], p.Damage[n].Hole
-	if _, last := d.LostOffsets(); d.Code != TornTail || last != nil && *last >= hole.Last {
+	if _, last := d.LostOffsets(); d.Code != TornTail || last == nil || *last >= hole.Last {
 		d.Hole, p.Damage = hole, p.Damage[:n]
 	}
 }
@@ -88,8 +88,8 @@ func (p *Diagnosis) Restorable(d *Damage) (base int64, ok bool, err error) {
 // Witnesses reports whether a file shows a loss that is not on record, or may
 // hold what is lost.
 func (p *Diagnosis) Witnesses(path string) bool {
-	base, _, _ := layout.Parse(filepath.Base(path))
-	return slices.ContainsFunc(p.Damage, func(d *Damage) bool {
+	base, _, numbered := layout.Parse(filepath.Base(path))
+	return numbered && slices.ContainsFunc(p.Damage, func(d *Damage) bool {
 		first, last, _ := d.Lost()
 		return first <= base && base <= last || d.Hole != nil && base == d.Segment.Base
 	})

@@ -48,7 +48,7 @@ func (p *draft) choices() (choices []Choice, fix string, err error) {
 		return p.RecoverCommand(flags...)
 	}
 	salvage := Choice{Flag: "--salvage", Note: "drops only the damaged bytes, leaving a gap", Command: dropping("--salvage")}
-	if !slices.ContainsFunc(ranges, func(d *check.Damage) bool { return d.Length > 0 }) {
+	if inside < 0 || !slices.ContainsFunc(ranges, func(d *check.Damage) bool { return d.Length > 0 }) {
 		salvage.Note = "accepts the loss, and puts it on record"
 	}
 	heal := Choice{Flag: "--heal", Note: "corrects a flipped bit", Command: p.RecoverCommand("--heal")}
@@ -122,6 +122,7 @@ func (c *Choice) lose(d *check.Damage) {
 		return
 	}
 	from, to := d.Period()
+	first, last, from, to = own(first), own(last), own(from), own(to)
 	if c.ToTime = cmp.Or(to, c.ToTime); c.FirstOffset == nil {
 		c.FirstOffset, c.FromTime = first, from
 	}

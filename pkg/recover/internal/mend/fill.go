@@ -198,7 +198,7 @@ func (f *filling) collect(d *check.Damage) (got fill, why string, err error) {
 		}
 		last := &got.pieces[len(got.pieces)-1]
 		base, begins := r.segmentOf(it, next)
-		begins = begins || slices.Contains(f.names, it.BaseOffset) || before+last.Size() >= rollBytes || it.LastOffset-last.base > math.MaxInt32
+		begins = begins || !r.segmented() && slices.Contains(f.names, it.BaseOffset) || before+last.Size() >= rollBytes || it.LastOffset-last.base > math.MaxInt32
 		if beforeStart(d) && got.size == 0 || begins && f.File == "" && base != last.base && !d.Segment.Swapped() && (beforeStart(d) || d.End() == d.Segment.Size && got.size >= d.Length) {
 			got.pieces, before = append(got.pieces, piece{base: base}), 0
 			last = &got.pieces[len(got.pieces)-1]

@@ -114,8 +114,10 @@ func (r *replicaReader) take(it *scan.Item) (_ plan.Content, sound bool, err err
 // segmentOf names a segment that would begin with the batch, at lowest at next,
 // and reports whether one does in the replica.
 func (r *replicaReader) segmentOf(it *scan.Item, next int64) (base int64, begins bool) {
-	if r.log == nil || r.log.File != "" || it.Position > 0 {
+	if !r.segmented() || it.Position > 0 {
 		return it.BaseOffset, false
 	}
 	return min(max(r.log.Segments[r.log.Holding(it.BaseOffset)].Base, next), it.BaseOffset), true
 }
+
+func (r *replicaReader) segmented() bool { return r.log != nil && r.log.File == "" }

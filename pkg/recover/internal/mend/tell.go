@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/say"
+	"slices"
 	"strings"
 )
 
@@ -21,8 +22,16 @@ type Told struct {
 
 func told(d *check.Diagnosis, f *check.Finding) Told {
 	t := Told{Finding: *f, Words: check.Tell(d, f)}
-	t.Fact = nil
+	t.Fact, t.First, t.Last = nil, own(t.First), own(t.Last)
 	return t
+}
+
+// own copies a number that may lie in a diagnosis, which would otherwise stay in memory.
+func own(n *int64) *int64 {
+	if n == nil {
+		return nil
+	}
+	return new(*n)
 }
 
 // Tell words a diagnosis, with what would mend each finding.
@@ -48,8 +57,9 @@ func (p *draft) tell(findings []*check.Finding) (all []Told, err error) {
 			t.FileBytes = d.Segment.Size
 		}
 		restorable := false
-		if f.Code == check.MissingOffsets && damaged {
+		if damaged && d.Hole != nil {
 			t.FromTime, t.ToTime = d.Period()
+			t.FromTime, t.ToTime = own(t.FromTime), own(t.ToTime)
 			if _, restorable, err = p.Restorable(d); err != nil {
 				return nil, err
 			}
@@ -87,7 +97,7 @@ func (p *draft) tell(findings []*check.Finding) (all []Told, err error) {
 			return nil, err
 		}
 	}
-	return all, nil
+	return slices.Clone(all), nil
 }
 
 // Allow adds a risk to each command in the advice that repairs the partition.
