@@ -63,7 +63,7 @@ func (c *court) weigh(s stretch, breaks int, kept []bool) sentence {
 			return sentence{}
 		}
 	case seams > 0 && firm != 0 && (firm != sequences || !c.anchored(s)), page && bits.OnesCount8(uint8(firm)) >= 2, kinds >= 2 && t.con&snapshots != 0,
-		s.onePage && (s.left == seam && s.right == seam || c.runsIntoRejected(s, kept)):
+		s.onePage && (seams == 2 && t.con != 0 || c.runsIntoRejected(s, kept)):
 		verdict.doubt = false
 	case seams > 0 && (t.con != 0 || !c.anchored(s) && !c.joined(s.from) && !c.joined(s.to)), page && firm != 0, kinds >= 2, c.overruns(s):
 	default:

@@ -109,7 +109,7 @@ func (s *Scanner) runAt(pos, stop int64) run {
 func (s *Scanner) refutes(r run, c *claim) bool {
 	inRecords := r.end <= c.parsed
 	switch {
-	case r.indexed:
+	case r.indexed, r.start-c.start <= magicAt: // no value begins inside a header
 		return true
 	case !c.refuted && c.start-s.since < Page && r.start/Page > c.start/Page:
 		return true // the claim may have come with a misplaced page
