@@ -23,20 +23,22 @@ type Transaction struct {
 // Transactions follows a log's transactions. The zero value has none open.
 type Transactions struct {
 	open  map[int64]Transaction
-	queue []Transaction // by first offset; some have ended since
+	queue []start // by offset; some have ended since
 }
+
+type start struct{ producer, offset int64 }
 
 // WithOpen starts from the given transactions.
 func WithOpen(open []Transaction) *Transactions {
-	t := &Transactions{open: make(map[int64]Transaction, len(open))}
+	t := &Transactions{open: make(map[int64]Transaction, len(open)), queue: make([]start, 0, len(open))}
 	for _, txn := range open {
-		t.open[txn.ProducerID] = txn
+		t.open[txn.ProducerID], t.queue = txn, append(t.queue, start{txn.ProducerID, txn.FirstOffset})
 	}
-	t.queue = t.Open()
+	slices.SortFunc(t.queue, func(a, b start) int { return cmp.Compare(a.offset, b.offset) })
 	return t
 }
 
-// InSnapshot lists the transactions that a producer snapshot holds open.
+// InSnapshot lists the transactions that a producer snapshot holds open, oldest first.
 func InSnapshot(producers []checkpoint.Producer) []Transaction {
 	var open []Transaction
 	for _, p := range producers {
@@ -44,7 +46,8 @@ func InSnapshot(producers []checkpoint.Producer) []Transaction {
 			open = append(open, Transaction{p.ID, p.TransactionStart, max(p.LastOffset, p.TransactionStart), p.Timestamp, p.Epoch})
 		}
 	}
-	return WithOpen(open).queue
+	slices.SortFunc(open, Older)
+	return open
 }
 
 // Add takes in a batch; marker is the type of its record if it is a control
@@ -60,7 +63,7 @@ func (t *Transactions) Add(h *batch.Header, marker batch.ControlType) (abort ind
 		}
 		if !open {
 			txn = Transaction{ProducerID: h.ProducerID, FirstOffset: h.BaseOffset}
-			t.queue = append(t.queue, txn)
+			t.queue = append(t.queue, start{h.ProducerID, h.BaseOffset})
 		}
 		txn.LastOffset, txn.Timestamp, txn.ProducerEpoch = h.LastOffset, h.MaxTimestamp, h.ProducerEpoch
 		t.open[h.ProducerID] = txn
@@ -78,9 +81,9 @@ func (t *Transactions) Add(h *batch.Header, marker batch.ControlType) (abort ind
 	}, marker == batch.Abort
 }
 
-func (t *Transactions) ended(txn Transaction) bool {
-	now, open := t.open[txn.ProducerID]
-	return !open || now.FirstOffset != txn.FirstOffset
+func (t *Transactions) ended(s start) bool {
+	now, open := t.open[s.producer]
+	return !open || now.FirstOffset != s.offset
 }
 
 // Stable is the last stable offset of a log that ends at end: where the oldest
@@ -92,14 +95,28 @@ func (t *Transactions) Stable(end int64) int64 {
 	if len(t.queue) == 0 {
 		return end
 	}
-	return t.queue[0].FirstOffset
+	return t.queue[0].offset
 }
+
+// Of is a producer's open transaction, if it has one.
+func (t *Transactions) Of(producer int64) (Transaction, bool) {
+	txn, open := t.open[producer]
+	return txn, open
+}
+
+// Len is the number of open transactions.
+func (t *Transactions) Len() int { return len(t.open) }
 
 // Open lists the open transactions, oldest first.
 func (t *Transactions) Open() []Transaction {
-	return slices.SortedFunc(maps.Values(t.open), func(a, b Transaction) int {
-		return cmp.Or(cmp.Compare(a.FirstOffset, b.FirstOffset), cmp.Compare(a.ProducerID, b.ProducerID))
-	})
+	open := slices.AppendSeq(slices.Grow([]Transaction(nil), len(t.open)), maps.Values(t.open))
+	slices.SortFunc(open, Older)
+	return open
+}
+
+// Older orders transactions by where they begin.
+func Older(a, b Transaction) int {
+	return cmp.Or(cmp.Compare(a.FirstOffset, b.FirstOffset), cmp.Compare(a.ProducerID, b.ProducerID))
 }
 
 // AbortCommand is Kafka's command that ends a hung transaction. A marker written

@@ -139,7 +139,7 @@ func (f *File) cleanedAt(offset int64) (bool, error) {
 	cleaned, _ := f.Beside.Line(checkpoint.Cleaner)
 	refs, gaps := Refs(f.Beside), 0
 	at := sort.Search(len(refs), func(i int) bool { return refs[i].Base > f.Base })
-	if offset < cleaned {
+	if offset < cleaned || f.Base < cleaned && cleaned < offset { // a cleaning that ends inside a segment takes aborted batches from all of it
 		return true, nil
 	}
 	for _, ref := range refs[max(at-signSegments/2, 0):min(at+signSegments/2, len(refs))] {

@@ -11,7 +11,6 @@ import (
 	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/chain"
-	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/scan"
 	"logtool/pkg/segment/segfile"
 )
@@ -22,8 +21,8 @@ type Damage struct {
 	scan.Item
 	Segment       *Segment
 	Code          string
-	Before, After *Mark // the nearest intact batches, in any segment
-	Open          []derive.Transaction
+	Before, After *Mark       // the nearest intact batches, in any segment
+	Open          bool        // a transaction is, where it begins
 	RecordsBefore int64       // in its segment
 	Hole          *chain.Hole // what the witnesses say of it, if it has no bytes or ends the log
 	// Attached means that it meets an intact batch inside a page, so that it

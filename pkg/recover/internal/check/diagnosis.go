@@ -49,8 +49,9 @@ type Diagnosis struct {
 	Absent   bool  // nor the directory
 	Partial  bool  // of some segment only the ends were read
 
-	newest evidence.Snapshot
-	final  txnState
+	newest       evidence.Snapshot
+	openInNewest map[int64]bool
+	final        txnState
 }
 
 // Segment is a log as a broker's next start would take it up.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 
 	"logtool/pkg/internal/checkpoint"
 )
@@ -50,10 +51,8 @@ func (p *Diagnosis) Reconcile(stored []checkpoint.Epoch) []checkpoint.Epoch {
 		end--
 	}
 	// Deleting records moves the first entry at once, and the log start's own
-	// checkpoint only later.
-	if len(stored) > 0 && (p.Partial && stored[0].StartOffset <= end || slices.ContainsFunc(runs, func(run EpochRun) bool {
-		return run.Epoch == stored[0].Epoch && run.First < stored[0].StartOffset && stored[0].StartOffset <= run.Last+1
-	})) {
+	// checkpoint only later, or after a crash never.
+	if len(stored) > 0 && stored[0].StartOffset <= p.End() {
 		start = max(start, stored[0].StartOffset)
 	}
 	runs = slices.DeleteFunc(slices.Clone(runs), func(run EpochRun) bool { return run.Last < start })
@@ -91,4 +90,21 @@ func differingEpochs(stored, want []checkpoint.Epoch) string {
 		}
 	}
 	return "its entries are out of order"
+}
+
+// deletedBelow is the highest log start that the partition is known to have had.
+func (p *Diagnosis) deletedBelow() int64 {
+	start, _ := p.Files.Line(checkpoint.LogStart)
+	if len(p.Epochs.Claims) > 0 && p.Epochs.Sound() {
+		start = max(start, p.Epochs.Claims[0].StartOffset)
+	}
+	return start
+}
+
+// truncatedIn reports whether a new leader began after one offset and by another,
+// so that what a follower once held there may have been replaced.
+func (p *Diagnosis) truncatedIn(after, by int64) bool {
+	epochs := p.Epochs.Claims
+	i := sort.Search(len(epochs), func(i int) bool { return epochs[i].StartOffset > after })
+	return i < len(epochs) && epochs[i].StartOffset <= by
 }

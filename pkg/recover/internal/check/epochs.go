@@ -28,6 +28,10 @@ func (p *Diagnosis) epochRuns(stored []checkpoint.Epoch) (sound, stray []EpochRu
 	var runs []EpochRun
 	for _, s := range p.Segments {
 		for _, run := range s.epochs {
+			// A follower that an unclean election has forked starts its checkpoint anew, at a lower epoch.
+			if n := len(runs); n > 0 && len(stored) > 0 && runs[n-1].Epoch > run.Epoch && stored[0] == (checkpoint.Epoch{Epoch: run.Epoch, StartOffset: run.First}) {
+				runs = nil
+			}
 			if run.Epoch != -1 {
 				runs = extend(runs, EpochRun{EpochRun: run, Segment: s})
 			}

@@ -5,7 +5,6 @@ import (
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/recover/internal/say"
-	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/segfile"
 	"path/filepath"
@@ -14,7 +13,7 @@ import (
 
 // findHoles looks for offsets that are lost after a segment, and before it if it
 // is the first. Beside a broker the witnesses may be ahead of the log.
-func (p *Diagnosis) findHoles(s *Segment, first bool, open []derive.Transaction) error {
+func (p *Diagnosis) findHoles(s *Segment, first bool, open bool) error {
 	if p.Live || p.File != "" || p.Once() || s.Swapped() {
 		return nil
 	}

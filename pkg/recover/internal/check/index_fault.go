@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/evidence"
 )
 
@@ -42,7 +43,7 @@ func (x IndexFault) words(p *Diagnosis, _ *Finding) Words {
 		w.Broker = "reads the newest timestamp as 0, and retention deletes the segment"
 	case x.code == IndexPadded && x.severity == Error:
 		w.Broker = "seeks from the start of the segment"
-	case x.code == IndexWrong && x.severity == Warning:
+	case x.code == IndexWrong && x.severity != Error:
 		w.Broker = "goes by the file's modification time, and may miss records when it looks up a time"
 	case x.code == IndexWrong && timed:
 		w.Broker = "misses records when it looks up a time, and retention may delete the segment early"
@@ -56,7 +57,7 @@ func (x IndexFault) words(p *Diagnosis, _ *Finding) Words {
 // faults concludes the check.
 func (c *indexCheck) faults(r *Reading) (faults []IndexFault) {
 	s, p := c.segment, c.part
-	offsets, times := c.offsetsFault(), c.timesFault()
+	offsets, times := c.offsetsFault(), c.timesFault(r)
 	c.derived.Seal()
 	// A mended log keeps its indexes only if both are right for it as they are.
 	replaced := s.Swapped() || s.Edited && (offsets.cause != nil || times.cause != nil || !c.file.Offsets.Clean() || !c.file.Times.Clean() || len(r.damage) > 0)
@@ -65,6 +66,9 @@ func (c *indexCheck) faults(r *Reading) (faults []IndexFault) {
 		table         evidence.Table
 		have, rebuilt []byte
 	}{{times, c.file.Times, c.times.Data, c.derived.Times.Data}, {offsets, c.file.Offsets, c.offsets.Data, c.derived.Offsets.Data}} {
+		if x.table.Missing && !replaced && c.needless(x.Suffix, r) {
+			continue
+		}
 		f, judged := x.IndexFault, len(r.damage) == 0 && r.overflowAt == nil
 		if !replaced {
 			f = c.classify(f, x.table, judged && (!p.Live || s.Ceiling > 0))
@@ -83,6 +87,12 @@ func (c *indexCheck) faults(r *Reading) (faults []IndexFault) {
 	return faults
 }
 
+// needless reports whether a broker leaves a segment without an index. It makes a
+// new segment's when it first uses them, and format 0 came before the time index.
+func (c *indexCheck) needless(suffix string, r *Reading) bool {
+	return r.Size == 0 && c.segment.Ceiling == 0 || suffix == layout.TimeIndex && r.last != nil && r.last.Magic == 0 && c.derived.Largest.Timestamp < 0
+}
+
 // offsetsFault has a cause if an entry is wrong.
 func (c *indexCheck) offsetsFault() IndexFault {
 	f := IndexFault{Suffix: layout.Index, severity: Error, cause: c.offsetsWrong}
@@ -93,7 +103,7 @@ func (c *indexCheck) offsetsFault() IndexFault {
 }
 
 // timesFault has a cause if an entry is wrong, or the last is lacking.
-func (c *indexCheck) timesFault() IndexFault {
+func (c *indexCheck) timesFault(r *Reading) IndexFault {
 	f := IndexFault{
 		Suffix: layout.TimeIndex, severity: Error, cause: c.timesWrong,
 	}
@@ -109,6 +119,9 @@ func (c *indexCheck) timesFault() IndexFault {
 		f.cause = fmt.Errorf("it ends with timestamp %d, which no batch reaches", newest)
 	case short && c.times.Len() == 0 && c.file.Times.Clean():
 		f.cause, f.severity = errors.New("it is empty, though the batches have timestamps"), Warning
+		if c.offsets.Len() == 0 && r.last.position <= derive.DefaultInterval {
+			f.severity = Note // a truncation leaves it so, where no entry was due
+		}
 	case short:
 		f.cause = fmt.Errorf("it ends with timestamp %d, short of the segment's largest, %d", newest, largest)
 	}
@@ -129,10 +142,10 @@ func (c *indexCheck) classify(f IndexFault, table evidence.Table, judged bool) I
 		f.code, f.cause = IndexPadded, errors.New("zeros follow its last entry, though the segment is closed")
 	case table.Ragged && !table.Padded:
 		f.code, f.severity, f.cause = IndexWrong, Error, evidence.ErrRagged
+	case table.Padded: // a start rebuilds it, and a truncation does not wipe the entries that it drops
+		f.code, f.severity, f.cause = IndexPadded, Note, errors.New("it has its preallocated size, as after an unclean stop")
 	case f.cause != nil:
 		f.code = IndexWrong
-	case table.Padded:
-		f.code, f.severity, f.cause = IndexPadded, Note, errors.New("it has its preallocated size, as after an unclean stop")
 	}
 	return f
 }

@@ -1,10 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
+	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/derive"
 )
@@ -12,39 +15,81 @@ import (
 // hungAfter is a broker's transaction.max.timeout.ms: none may live longer.
 const hungAfter = 15 * time.Minute
 
-// checkTransactions reports those that are open at the end of the log.
-func (p *Diagnosis) checkTransactions() error {
-	if len(p.Segments) == 0 || p.File != "" && !p.Concerns(p.Segments[len(p.Segments)-1]) {
-		return nil
-	}
-	open, ended := p.final.open, []int64(nil)
-	for _, s := range p.Segments {
-		ended = append(ended, s.ended...)
-	}
-	remembered := derive.InSnapshot(p.newest.Claims)
-	among := func(list []derive.Transaction, txn derive.Transaction) bool {
-		return slices.ContainsFunc(list, func(other derive.Transaction) bool { return other.ProducerID == txn.ProducerID })
-	}
-	if p.newest.Offset <= p.End() {
-		if p.Segments[len(p.Segments)-1].Skipped {
-			open = nil
-		}
-		// The snapshot knows better of all that came before it.
-		open = slices.DeleteFunc(slices.Clone(open), func(txn derive.Transaction) bool { return txn.LastOffset < p.newest.Offset && !among(remembered, txn) })
-		for _, txn := range remembered {
-			if !among(open, txn) && !slices.Contains(ended, txn.ProducerID) && (!p.Partial || p.newest.Offset == p.End()) {
-				open = append(open, txn)
+// maxOpen is how many of a partition's open transactions get a finding each.
+const maxOpen = 10
+
+// remembered has the producers with a transaction open in the newest snapshot.
+func (p *Diagnosis) remembered() map[int64]bool {
+	if p.openInNewest == nil {
+		p.openInNewest = map[int64]bool{}
+		for _, producer := range p.newest.Claims {
+			if producer.TransactionStart >= 0 {
+				p.openInNewest[producer.ID] = true
 			}
 		}
 	}
-	for _, txn := range open {
-		age := time.Duration(min(max(p.now()-txn.Timestamp, 0), 1<<42)) * time.Millisecond
-		f := p.add(OpenTransaction, Note, p.Segments[p.Holding(txn.FirstOffset)].Holder, unended{txn, age})
-		if f.First = &txn.FirstOffset; age > hungAfter {
+	return p.openInNewest
+}
+
+// openAtEnd lists the transactions that are open at the end of the log.
+func (p *Diagnosis) openAtEnd() []derive.Transaction {
+	state := p.final.open
+	if p.newest.Offset > p.End() {
+		return state.Open()
+	}
+	if p.Segments[len(p.Segments)-1].Skipped {
+		state = new(derive.Transactions)
+	}
+	// The snapshot knows better of all that came before it.
+	open := slices.DeleteFunc(state.Open(), func(txn derive.Transaction) bool {
+		return txn.LastOffset < p.newest.Offset && !p.remembered()[txn.ProducerID]
+	})
+	if p.Partial && p.newest.Offset < p.End() {
+		return open
+	}
+	ended := map[int64]bool{}
+	for _, s := range p.Segments {
+		maps.Copy(ended, s.ended)
+	}
+	open = append(open, derive.InSnapshot(slices.DeleteFunc(p.newest.Claims, func(producer checkpoint.Producer) bool {
+		_, seen := state.Of(producer.ID)
+		return seen || ended[producer.ID]
+	}))...)
+	slices.SortFunc(open, derive.Older)
+	return open
+}
+
+// checkTransactions reports the oldest open transactions, and counts the rest. It
+// then lets go of them all.
+func (p *Diagnosis) checkTransactions() error {
+	defer func() { p.final.open, p.newest.Claims, p.openInNewest = nil, nil, nil }()
+	if len(p.Segments) == 0 || p.File != "" && !p.Concerns(p.Segments[len(p.Segments)-1]) {
+		return nil
+	}
+	var f *Finding
+	open, now := p.openAtEnd(), p.now()
+	for i, txn := range open {
+		age := time.Duration(min(max(now-txn.Timestamp, 0), 1<<42)) * time.Millisecond
+		if i <= maxOpen {
+			f = p.add(OpenTransaction, Note, p.Segments[p.Holding(txn.FirstOffset)].Holder, unended{txn, age})
+			if f.First = new(txn.FirstOffset); i == maxOpen && len(open) > i+1 {
+				f.Fact = moreUnended(len(open) - i)
+			}
+		}
+		if age > hungAfter {
 			f.Severity = Warning
 		}
 	}
 	return nil
+}
+
+type moreUnended int
+
+func (n moreUnended) words(p *Diagnosis, f *Finding) Words {
+	return Words{
+		Message: fmt.Sprintf("%d more transactions are open, the oldest since offset %d", n, *f.First),
+		Fix:     fmt.Sprintf("to list them once the broker is up: kafka-transactions.sh --bootstrap-server HOST:PORT describe-producers --topic %s --partition %d", cmp.Or(p.Topic, "TOPIC"), p.Number),
+	}
 }
 
 type unended struct {

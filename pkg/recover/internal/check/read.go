@@ -39,11 +39,11 @@ func (p *Diagnosis) readSegments(known map[string]*Reading) (err error) {
 		if state, p.Partial = s.after(state), p.Partial || s.Skipped; p.File == "" || p.Concerns(s) {
 			p.Counts.Add(s.Counts)
 		}
-		if err := p.findHoles(s, i == 0, state.open); err != nil {
+		if err := p.findHoles(s, i == 0, state.open.Len() > 0); err != nil {
 			return err
 		}
 		if len(s.holeAfter) > 0 && s.Ceiling > 0 {
-			state.horizon, state.doubt = s.Ceiling, true
+			state.doubt = true
 		}
 	}
 	p.final = state
@@ -131,5 +131,5 @@ func (p *Diagnosis) seed(s *Segment, first bool) (_ txnState, err error) {
 	if slices.Contains(p.Listing.Snapshots, s.Base) {
 		snapshot, err = evidence.SnapshotAt(p.Listing, s.Base)
 	}
-	return txnState{derive.InSnapshot(snapshot.Claims), s.Base, s.Base, !snapshot.Sound() && !first}, err
+	return txnState{derive.WithOpen(derive.InSnapshot(snapshot.Claims)), s.Base, s.Base, !snapshot.Sound() && !first}, err
 }

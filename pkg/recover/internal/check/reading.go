@@ -74,6 +74,7 @@ func (p *Diagnosis) scan(s *Segment, f *segfile.File, state txnState) (*Reading,
 	defer scanner.Close()
 	r := follow(scanner, s, indexes, txns)
 	if stands, err := scanner.Stands(); !stands || err != nil {
+		txns.takeBack()
 		return nil, err
 	}
 	if r.bound = f.WitnessedEnd(); s.Base != scan.UnknownBase {
@@ -131,6 +132,6 @@ func follow(scanner *segfile.Reader, s *Segment, indexes *indexCheck, txns *txnC
 	if r.first != nil {
 		r.last = &last
 	}
-	r.MaxTimestamp, r.txnResult = indexes.derived.Largest.Timestamp, txns.result()
+	r.MaxTimestamp, r.txnResult = indexes.derived.Largest.Timestamp, txns.result(r)
 	return r
 }

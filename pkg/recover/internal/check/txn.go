@@ -1,174 +1,140 @@
 package check
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
-	"logtool/pkg/internal/layout"
-	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/derive"
-	"logtool/pkg/segment/evidence"
-	"logtool/pkg/segment/index"
 	"logtool/pkg/segment/scan"
 )
 
 // txnState is what is known of transactions at some point of the log.
 type txnState struct {
-	open    []derive.Transaction
-	floor   int64 // where reading began; transactions from below come from a snapshot
-	horizon int64 // offsets below it may be gone, and batches with them
-	doubt   bool  // markers or first batches may have been missed
+	open    *derive.Transactions // one for all segments: reading each changes it
+	floor   int64                // where reading began; transactions from below come from a snapshot
+	horizon int64                // offsets below it may be gone, and batches with them
+	doubt   bool                 // markers or first batches may have been missed
 }
 
 // txnResult is what a segment did to the state.
 type txnResult struct {
-	entry, exit   txnState
+	// What was open before and after it is kept only while that is little beside
+	// the segment. Otherwise the next diagnosis reads it again.
+	kept        bool
+	entry, exit []derive.Transaction
+
+	entryDoubt    bool
+	exitHorizon   int64
 	transactional bool
-	doubted       bool    // the doubt decided something
-	lostMarkers   bool    // there is damage where a transaction may have begun or ended
-	ended         []int64 // producers, open in the newest snapshot, with a marker after it
+	doubted       bool           // the doubt decided something
+	lostMarkers   bool           // there is damage where a transaction may have begun or ended
+	ended         map[int64]bool // producers, open in the newest snapshot, with a marker after it
 }
 
 // holdsFor reports whether the segment would read the same from another state.
 func (r *Reading) holdsFor(state txnState) bool {
-	same := slices.Equal(r.entry.open, state.open) && (r.entry.doubt == state.doubt || !r.doubted)
-	return r.Skipped || same || !r.transactional && len(r.damage) == 0
+	return r.Skipped || !r.transactional && len(r.damage) == 0 ||
+		r.kept && len(r.entry) == state.open.Len() && slices.Equal(r.entry, state.open.Open()) && (r.entryDoubt == state.doubt || !r.doubted)
 }
 
-func (r *Reading) after(state txnState) txnState {
-	if r.transactional {
-		state.open = r.exit.open
+// after is the state in which the next segment begins.
+func (s *Segment) after(state txnState) txnState {
+	if s.transactional && s.kept {
+		state.open = derive.WithOpen(s.exit)
 	}
-	state.horizon, state.doubt = max(state.horizon, r.exit.horizon), state.doubt || r.lostMarkers
+	state.horizon, state.doubt = max(state.horizon, s.exitHorizon), state.doubt || s.lostMarkers
+	if s.End < s.Ceiling {
+		state.horizon = s.Ceiling
+	}
 	return state
 }
 
-// txnCheck rebuilds a segment's transaction index beside the one it has. It
-// keeps an old entry wherever the log cannot disprove it.
+// txnCheck follows the transactions through one segment.
 type txnCheck struct {
 	txnState
 	txnResult
-	part       *Diagnosis
-	segment    *Segment
-	state      *derive.Transactions
-	listed     []derive.Transaction // state's, until it changes
-	remembered map[int64]bool
-	old, built index.Aborts
-	unsure     bool // an entry had to be derived in doubt
+	abortIndex
+	part    *Diagnosis
+	segment *Segment
+	carried []derive.Transaction // from earlier segments, as they were before this one changed them
 }
 
-func (p *Diagnosis) startTxnCheck(s *Segment, state txnState) (c *txnCheck, err error) {
-	c = &txnCheck{txnState: state, part: p, segment: s, state: derive.WithOpen(state.open), listed: state.open, remembered: map[int64]bool{}}
-	c.entry = state
-	for _, txn := range derive.InSnapshot(p.newest.Claims) {
-		c.remembered[txn.ProducerID] = true
-	}
-	if s.Base == scan.UnknownBase {
-		return c, nil
-	}
-	old, err := evidence.Aborts(p.Source, s.Sidecar(layout.TxnIndex)+strings.TrimPrefix(s.Holder, s.Path))
-	if s.Swapped() && len(old.Claims.Data) == 0 && err == nil {
-		old, err = evidence.Aborts(p.Source, s.Sidecar(layout.TxnIndex))
-	}
-	c.old = old.Claims
-	return c, err
+func (p *Diagnosis) startTxnCheck(s *Segment, state txnState) (*txnCheck, error) {
+	c := &txnCheck{txnState: state, part: p, segment: s}
+	c.entryDoubt = state.doubt
+	return c, c.load()
 }
 
-// atDamage notes damage, and lists the transactions that are open before it.
-func (c *txnCheck) atDamage() []derive.Transaction {
-	if c.listed == nil {
-		c.listed = c.state.Open()
-	}
-	if len(c.listed) > 0 {
-		c.doubt, c.lostMarkers = true, true
-	}
-	return c.listed
+// atDamage notes damage, and reports whether a transaction is open before it.
+func (c *txnCheck) atDamage() bool {
+	open := c.open.Len() > 0
+	c.doubt, c.lostMarkers = c.doubt || open, c.lostMarkers || open
+	return open
 }
 
 func (c *txnCheck) add(it *scan.Item) {
-	c.transactional, c.listed = true, nil
-	derived, aborted := c.state.Add(&it.Header, it.Marker)
+	txn, open := c.open.Of(it.ProducerID)
+	if c.transactional = true; open && txn.LastOffset < c.segment.Base {
+		c.carried = append(c.carried, txn)
+	}
+	derived, aborted := c.open.Add(&it.Header, it.Marker)
 	if !it.Attributes.Has(batch.Control) {
+		if !open && len(c.ahead) > 0 {
+			c.settleAhead(it.ProducerID, it.BaseOffset)
+		}
 		return
 	}
-	if c.remembered[it.ProducerID] && it.BaseOffset >= c.part.newest.Offset {
-		c.ended, c.remembered[it.ProducerID] = append(c.ended, it.ProducerID), false
+	if it.BaseOffset >= c.part.newest.Offset && c.part.remembered()[it.ProducerID] {
+		if c.ended == nil {
+			c.ended = map[int64]bool{}
+		}
+		c.ended[it.ProducerID] = true
 	}
-	if it.Marker != batch.Abort {
-		return
-	}
-	var old index.Abort
-	i := c.old.Before(it.LastOffset)
-	if i < c.old.Len() {
-		old = c.old.At(i)
-	}
-	has := i < c.old.Len() && old.Version == 0 && old.LastOffset == it.LastOffset && old.ProducerID == it.ProducerID &&
-		old.FirstOffset >= 0 && old.FirstOffset < old.LastOffset && old.LastStableOffset >= 0 && old.LastStableOffset <= old.LastOffset+1
-	switch {
-	case has && aborted && c.agrees(old.FirstOffset, derived.FirstOffset) && c.agrees(old.LastStableOffset, derived.LastStableOffset),
-		has && !aborted && old.FirstOffset < c.horizon:
-		c.built.Append(old)
-	case has && c.doubt:
-		c.built.Append(old)
-		c.doubted = true
-	case aborted:
-		c.built.Append(derived)
-		c.unsure, c.doubted = c.unsure || c.doubt, c.doubted || c.doubt
+	if it.Marker == batch.Abort {
+		c.meetAbort(it, derived, aborted, txn.LastOffset)
 	}
 }
 
-// agrees reports whether a stored offset can be the truth of a derived one. It
-// may name a batch that is gone; and a transaction known only from a snapshot
-// may have had its marker compacted away.
-func (c *txnCheck) agrees(stored, derived int64) bool {
-	return stored == derived || stored < derived && stored < c.horizon || derived < c.floor && c.horizon > c.floor
+// entered lists what was open where the segment begins.
+func (c *txnCheck) entered() []derive.Transaction {
+	open := append(slices.DeleteFunc(c.open.Open(), func(txn derive.Transaction) bool { return txn.LastOffset >= c.segment.Base }), c.carried...)
+	slices.SortFunc(open, derive.Older)
+	return open
 }
 
-func (c *txnCheck) result() txnResult {
-	c.exit = c.txnState
-	c.exit.open = c.state.Open()
+// takeBack undoes the reading, for another.
+func (c *txnCheck) takeBack() { *c.open = *derive.WithOpen(c.entered()) }
+
+func (c *txnCheck) result(r *Reading) txnResult {
+	const few, many, bytesForEach = 32, 4096, 16 << 10
+	c.exitHorizon = c.horizon
+	if c.kept = int64(c.open.Len()+len(c.carried)) <= min(few+r.Size/bytesForEach, many); c.kept {
+		c.entry, c.exit = c.entered(), c.open.Open()
+	}
 	return c.txnResult
 }
 
-func (c *txnCheck) faults(r *Reading) []IndexFault {
-	s, old, built := c.segment, c.old.Data, c.built.Data
-	f := IndexFault{Suffix: layout.TxnIndex, code: TxnIndexWrong, severity: Error, Need: Rebuild, Data: built}
-	switch {
-	case len(r.damage) > 0 && (!s.Edited || !c.part.Truncated):
-		return nil // the old index is evidence for a salvage
-	case s.Swapped() && (len(built) > 0 || c.part.Listing.Has(layout.Name(s.Base, layout.TxnIndex))):
-		f.code = ""
-	case bytes.Equal(old, built):
-		return nil
-	case s.Edited || s.Swapped():
-		f.code = ""
-	case c.part.Live && s.Ceiling == 0 && (bytes.HasPrefix(old, built) || bytes.HasPrefix(built, old)):
-		return nil
-	case len(old) == 0:
-		f.cause = errors.New("it is missing or empty, though the segment aborts " + say.Plural(int64(c.built.Len()), "transaction"))
-	case bytes.HasPrefix(built, old):
-		f.cause = fmt.Errorf("it is cut short: %d of %s", c.old.Len(), say.Plural(int64(c.built.Len()), "abort"))
-	default:
-		f.cause = errors.New("it is unlike the aborted transactions in the log")
-	}
-	if c.unsure && f.code != "" {
-		f.Need = Leave
-	}
-	return []IndexFault{f}
-}
-
-// plausibleAborts is what can be told of a transaction index without the log.
-func plausibleAborts(aborts index.Aborts, base, end int64) bool {
-	for i := range aborts.Len() {
-		a := aborts.At(i)
-		if a.Version != 0 || a.LastOffset < base || a.LastOffset >= end || a.FirstOffset >= a.LastOffset {
-			return false
+// Transactional reads the log again, and visits each intact batch of a transaction.
+func (p *Diagnosis) Transactional(visit func(*scan.Item)) error {
+	for _, s := range p.Segments {
+		if !s.transactional && !s.Skipped {
+			continue
 		}
-		base = a.LastOffset + 1
+		f, err := p.Open(s)
+		if err != nil {
+			return err
+		}
+		f.Log = &metered{Meter: p.Meter, ctx: p.Ctx, r: f.Log}
+		scanner := f.Scan(scan.Options{Deep: p.Deep, Workers: p.Workers})
+		for scanner.Next() {
+			if it := scanner.Item(); it.Kind == scan.Intact && it.Attributes.Has(batch.Transactional) {
+				visit(it)
+			}
+		}
+		scanner.Close()
+		if f.Close(); scanner.Err() != nil {
+			return scanner.Err()
+		}
 	}
-	return len(aborts.Data)%index.AbortEntrySize == 0
+	return nil
 }

@@ -14,7 +14,7 @@ import (
 
 // salvage drops the damaged bytes.
 func (p *draft) salvage(ranges []*check.Damage, told map[int64]batch.ControlType) error {
-	w := &witnesses{part: p, endedAt: map[int64]int64{}, usedUpTo: -1}
+	w := &witnesses{part: p, ranges: ranges}
 	round, doubts := edits{}, map[int64]string{}
 	for _, d := range ranges {
 		if d.AtAnEnd() {
