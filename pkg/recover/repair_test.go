@@ -103,7 +103,7 @@ func TestLostMarkers(t *testing.T) {
 	} {
 		w := lone(t, log)
 		want, b := committed(t, w.dir), w.batches(0)[c.batch]
-		w.edit(w.file(0, ".log"), func(data []byte) []byte { clear(data[b.Position : b.Position+b.Size]); return data })
+		w.zero(0, b)
 		if before := w.tree(); c.told != nil {
 			if o := w.recover(salvage); o.OK || len(o.Refusals) != 1 || !strings.Contains(o.Refusals[0], "--transaction 7=") || strings.Contains(o.Refusals[0], "8=") {
 				t.Errorf("%s, in doubt: %+v", name, o)

@@ -97,6 +97,17 @@ func TestLZ4WithoutAnEndMarkIsRefused(t *testing.T) {
 	}
 }
 
+func TestBytesAfterAnLZ4EndMarkAreIgnored(t *testing.T) {
+	body := encoded(None, sample())[HeaderSize:]
+	for _, stream := range [][]byte{packed(LZ4, body), packElsewhere(t, LZ4, body)} {
+		for _, after := range [][]byte{{0}, []byte("not a frame"), stream} {
+			if err := new(Decoder).Check(framed(LZ4, 4, append(bytes.Clone(stream), after...))); err != nil {
+				t.Errorf("%q: %v", after, err)
+			}
+		}
+	}
+}
+
 func TestSnappyLengthThatItsBlockCannotHoldIsDamage(t *testing.T) {
 	for _, block := range []string{"\xff\xff\xff\xff\x07\x00x", "\x80\x80\x40\x00x"} {
 		if err := new(Decoder).Check(framed(Snappy, 1, []byte(block))); !errors.Is(err, snappy.ErrCorrupt) {
