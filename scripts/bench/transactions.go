@@ -25,7 +25,7 @@ func (b *bench) transactions() error {
 		{"`verify`", false, []string{"verify"}, "open-transaction"},
 		{"`recover`", false, []string{"recover", "--rebuild-indexes"}, `"ok":true`},
 		{"`verify`, damaged", true, []string{"verify"}, "damaged-range"},
-		{"`recover --salvage`, damaged", true, []string{"recover", "--salvage", "--dry-run"}, `"ok":true`},
+		{"`recover --salvage`, damaged", true, []string{"recover", "--salvage", "--dry-run"}, `"action":"salvage"`},
 	} {
 		var jobs []job
 		for _, n := range []int64{200_000, 20_000} {

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"math"
 	"path/filepath"
 	"slices"
 	"sort"
@@ -49,9 +48,8 @@ type Diagnosis struct {
 	Absent   bool  // nor the directory
 	Partial  bool  // of some segment only the ends were read
 
-	newest       evidence.Snapshot
-	openInNewest map[int64]bool
-	final        txnState
+	newest newestSnapshot
+	final  txnState
 }
 
 // Segment is a log as a broker's next start would take it up.
@@ -141,7 +139,7 @@ func (p *Diagnosis) list() (err error) {
 		if p.Epochs, err = evidence.Epochs(p.Source, p.Dir); err != nil {
 			return err
 		}
-		if p.newest, err = evidence.NewestSnapshot(p.Listing, math.MaxInt64); err != nil {
+		if p.newest, err = readNewest(p.Listing); err != nil {
 			return err
 		}
 	}

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
 	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/layout"
 	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/derive"
+	"logtool/pkg/segment/evidence"
 )
 
 // hungAfter is a broker's transaction.max.timeout.ms: none may live longer.
@@ -18,56 +21,68 @@ const hungAfter = 15 * time.Minute
 // maxOpen is how many of a partition's open transactions get a finding each.
 const maxOpen = 10
 
-// remembered has the producers with a transaction open in the newest snapshot.
-func (p *Diagnosis) remembered() map[int64]bool {
-	if p.openInNewest == nil {
-		p.openInNewest = map[int64]bool{}
-		for _, producer := range p.newest.Claims {
-			if producer.TransactionStart >= 0 {
-				p.openInNewest[producer.ID] = true
-			}
+// newestSnapshot is the little that is kept of it while the log is read.
+type newestSnapshot struct {
+	Offset int64
+	open   []int64 // the producers with a transaction open, in order
+}
+
+func readNewest(l *layout.Listing) (newestSnapshot, error) {
+	snapshot, err := evidence.NewestSnapshot(l, math.MaxInt64)
+	n := newestSnapshot{Offset: snapshot.Offset}
+	for _, producer := range snapshot.Claims {
+		if producer.TransactionStart >= 0 {
+			n.open = append(n.open, producer.ID)
 		}
 	}
-	return p.openInNewest
+	slices.Sort(n.open)
+	return n, err
+}
+
+func (n newestSnapshot) hasOpen(producer int64) bool {
+	_, has := slices.BinarySearch(n.open, producer)
+	return has
 }
 
 // openAtEnd lists the transactions that are open at the end of the log.
-func (p *Diagnosis) openAtEnd() []derive.Transaction {
-	state := p.final.open
+func (p *Diagnosis) openAtEnd(state *derive.Transactions) ([]derive.Transaction, error) {
 	if p.newest.Offset > p.End() {
-		return state.Open()
+		return state.Open(), nil
 	}
 	if p.Segments[len(p.Segments)-1].Skipped {
 		state = new(derive.Transactions)
 	}
 	// The snapshot knows better of all that came before it.
 	open := slices.DeleteFunc(state.Open(), func(txn derive.Transaction) bool {
-		return txn.LastOffset < p.newest.Offset && !p.remembered()[txn.ProducerID]
+		return txn.LastOffset < p.newest.Offset && !p.newest.hasOpen(txn.ProducerID)
 	})
-	if p.Partial && p.newest.Offset < p.End() {
-		return open
-	}
 	ended := map[int64]bool{}
 	for _, s := range p.Segments {
 		maps.Copy(ended, s.ended)
 	}
-	open = append(open, derive.InSnapshot(slices.DeleteFunc(p.newest.Claims, func(producer checkpoint.Producer) bool {
-		_, seen := state.Of(producer.ID)
-		return seen || ended[producer.ID]
-	}))...)
+	unseen := func(producer int64) bool {
+		_, seen := state.Of(producer)
+		return !seen && !ended[producer]
+	}
+	if p.Partial && p.newest.Offset < p.End() || !slices.ContainsFunc(p.newest.open, unseen) {
+		return open, nil
+	}
+	snapshot, err := evidence.SnapshotAt(p.Listing, p.newest.Offset)
+	open = append(open, derive.InSnapshot(slices.DeleteFunc(snapshot.Claims, func(producer checkpoint.Producer) bool { return !unseen(producer.ID) }))...)
 	slices.SortFunc(open, derive.Older)
-	return open
+	return open, err
 }
 
 // checkTransactions reports the oldest open transactions, and counts the rest. It
 // then lets go of them all.
 func (p *Diagnosis) checkTransactions() error {
-	defer func() { p.final.open, p.newest.Claims, p.openInNewest = nil, nil, nil }()
-	if len(p.Segments) == 0 || p.File != "" && !p.Concerns(p.Segments[len(p.Segments)-1]) {
+	state := p.final.open
+	if p.final.open = nil; len(p.Segments) == 0 || p.File != "" && !p.Concerns(p.Segments[len(p.Segments)-1]) {
 		return nil
 	}
+	open, err := p.openAtEnd(state)
 	var f *Finding
-	open, now := p.openAtEnd(), p.now()
+	now := p.now()
 	for i, txn := range open {
 		age := time.Duration(min(max(now-txn.Timestamp, 0), 1<<42)) * time.Millisecond
 		if i <= maxOpen {
@@ -80,7 +95,7 @@ func (p *Diagnosis) checkTransactions() error {
 			f.Severity = Warning
 		}
 	}
-	return nil
+	return err
 }
 
 type moreUnended int

@@ -84,7 +84,7 @@ func (c *txnCheck) add(it *scan.Item) {
 		}
 		return
 	}
-	if it.BaseOffset >= c.part.newest.Offset && c.part.remembered()[it.ProducerID] {
+	if it.BaseOffset >= c.part.newest.Offset && c.part.newest.hasOpen(it.ProducerID) {
 		if c.ended == nil {
 			c.ended = map[int64]bool{}
 		}
