@@ -48,7 +48,9 @@ func TestIndexesThatABrokerDoesNotMake(t *testing.T) {
 		"format 1 needs both":   {"legacy/magic1-none-0", "*.timeindex", "index-missing"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, c.partition)
+			from, partition := filepath.Split(c.partition)
+			w := &world{T: t, logDir: fixture.Copy(t, filepath.Clean(from))}
+			w.dir = w.top(partition)
 			for _, path := range fixture.Glob(t, w.dir, c.lacks) {
 				w.remove(path)
 			}

@@ -1,12 +1,15 @@
 package recover_test
 
 import (
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/fixture"
 	"logtool/pkg/recover"
 	"logtool/pkg/segment/batch"
@@ -76,6 +79,19 @@ func TestEachWitnessOfATransactionVersion(t *testing.T) {
 		if o := w.recover(salvage); !o.OK || w.batches(0)[3].ProducerEpoch != c.want {
 			t.Errorf("%s: %+v, %+v", name, w.batches(0)[3].Header, o)
 		}
+	}
+}
+
+func TestASnapshotTellsTheTransactionVersion(t *testing.T) {
+	w := lone(t, fixture.Encode(t, fixture.Transactional(7, 0, 1), fixture.Marker(7, 1, batch.Abort), fixture.Transactional(8, 2, 1)))
+	producers := []checkpoint.Producer{{ID: 7, Epoch: 1, LastSequence: -1, LastOffset: -1, TransactionStart: -1}}
+	snapshot, err := binary.Append([]byte{0, 1, 0, 0, 0, 0, 0, 0, 0, 1}, binary.BigEndian, producers)
+	fixture.Must(t, err)
+	binary.BigEndian.PutUint32(snapshot[2:], crc32.Checksum(snapshot[6:], crc32.MakeTable(crc32.Castagnoli)))
+	fixture.Write(t, w.in("00000000000000000002.snapshot"), snapshot)
+	w.zero(0, w.batches(0)[1])
+	if o := w.recover(salvage); !o.OK || w.batches(0)[1].ProducerEpoch != 1 {
+		t.Errorf("%+v, %+v", w.batches(0)[1].Header, o)
 	}
 }
 

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"logtool/pkg/segment/batch"
@@ -114,8 +115,8 @@ func (c *txnCheck) result(r *Reading) txnResult {
 	return c.txnResult
 }
 
-// Transactional reads the log again, and visits each intact batch of a transaction.
-func (p *Diagnosis) Transactional(visit func(*scan.Item)) error {
+// Transactional reads the headers between the damage again, and visits those of transactions.
+func (p *Diagnosis) Transactional(visit func(*batch.Header)) error {
 	for _, s := range p.Segments {
 		if !s.transactional && !s.Skipped {
 			continue
@@ -124,16 +125,19 @@ func (p *Diagnosis) Transactional(visit func(*scan.Item)) error {
 		if err != nil {
 			return err
 		}
-		f.Log = &metered{Meter: p.Meter, ctx: p.Ctx, r: f.Log}
-		scanner := f.Scan(scan.Options{Deep: p.Deep, Workers: p.Workers})
-		for scanner.Next() {
-			if it := scanner.Item(); it.Kind == scan.Intact && it.Attributes.Has(batch.Transactional) {
-				visit(it)
+		log, from := &metered{Meter: p.Meter, ctx: p.Ctx, r: f.Log}, int64(0)
+		for _, d := range append(slices.Clip(s.damage), Damage{Item: scan.Item{Position: s.Size}}) {
+			frames := scan.NewFrames(log, f.Path, from, d.Position)
+			for frames.Next() {
+				if frames.Header.Attributes.Has(batch.Transactional) {
+					visit(&frames.Header)
+				}
 			}
+			frames.Close()
+			from, err = d.End(), cmp.Or(err, frames.ReadErr())
 		}
-		scanner.Close()
-		if f.Close(); scanner.Err() != nil {
-			return scanner.Err()
+		if f.Close(); err != nil {
+			return err
 		}
 	}
 	return nil

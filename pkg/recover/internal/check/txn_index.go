@@ -77,7 +77,7 @@ func (c *txnCheck) meetAbort(it *scan.Item, derived index.Abort, aborted bool, l
 // may name a batch that is gone; and a transaction known only from a snapshot
 // may have had its marker compacted away.
 func (c *txnCheck) agrees(stored, derived int64) bool {
-	return stored == derived || stored < derived && stored < c.horizon || derived < c.floor && c.horizon > c.floor || derived < c.deleted
+	return stored == derived || stored < derived && stored < c.horizon || derived < c.floor && c.horizon > c.floor
 }
 
 // settleAhead judges the entries that wait, now that a producer begins a transaction.

@@ -23,7 +23,6 @@ type witnesses struct {
 	aborts   []index.Abort   // in lost ranges, by their markers' offsets
 	seenOpen []sighting      // by producer and first offset
 	heldBack map[int64]int64 // by last stable offset: the last abort that had it
-	newest   map[int64]epochAt
 }
 
 // sighting is a producer's transaction that was still open at an offset.
@@ -33,15 +32,9 @@ func (s sighting) compare(other sighting) int {
 	return cmp.Or(cmp.Compare(s.producer, other.producer), cmp.Compare(s.first, other.first))
 }
 
-// epochAt is a producer's epoch in a snapshot.
-type epochAt struct {
-	offset int64
-	epoch  int16
-}
-
 // load reads the witnesses, and gives the transactions that are open where the log begins.
 func (w *witnesses) load() (before []derive.Transaction, err error) {
-	w.endings, w.heldBack, w.newest = map[*check.Damage]map[int64]*ending{}, map[int64]int64{}, map[int64]epochAt{}
+	w.endings, w.heldBack = map[*check.Damage]map[int64]*ending{}, map[int64]int64{}
 	for _, d := range w.ranges {
 		first, last, bounded := d.Lost()
 		if !bounded {
@@ -107,7 +100,6 @@ func (w *witnesses) hearSnapshot(s evidence.Snapshot) {
 		if p.TransactionStart >= 0 {
 			w.seenOpen = append(w.seenOpen, sighting{p.ID, p.TransactionStart, s.Offset})
 		}
-		w.newest[p.ID] = epochAt{s.Offset, p.Epoch}
 	}
 	if len(s.Claims) > len(w.seenOpen)/4 {
 		w.order()
