@@ -75,9 +75,9 @@ func (c *txnCheck) meetAbort(it *scan.Item, derived index.Abort, aborted bool, l
 
 // agrees reports whether a stored offset can be the truth of a derived one. It
 // may name a batch that is gone; and a transaction known only from a snapshot
-// may have had its marker compacted away.
+// may have had its marker compacted away. One that began in deleted records may be forgotten.
 func (c *txnCheck) agrees(stored, derived int64) bool {
-	return stored == derived || stored < derived && stored < c.horizon || derived < c.floor && c.horizon > c.floor
+	return stored == derived || stored < derived && stored < c.horizon || derived < c.floor && c.horizon > c.floor || max(derived, c.floor) < c.deleted
 }
 
 // settleAhead judges the entries that wait, now that a producer begins a transaction.
