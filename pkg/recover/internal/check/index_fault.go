@@ -119,8 +119,11 @@ func (c *indexCheck) timesFault(r *Reading) IndexFault {
 		f.cause = fmt.Errorf("it ends with timestamp %d, which no batch reaches", newest)
 	case short && c.times.Len() == 0 && c.file.Times.Clean():
 		f.cause, f.severity = errors.New("it is empty, though the batches have timestamps"), Warning
-		if c.offsets.Len() == 0 && r.last.position <= derive.DefaultInterval && (c.segment.Ceiling == 0 || c.part.truncatedIn(r.End-1, c.segment.Ceiling)) {
-			f.severity = Note // a truncation leaves it so, where no entry was due
+		// A truncation leaves it so, where no entry was due. The epochs show one,
+		// unless it was into a gap or among records that have since been deleted.
+		next := c.segment.Ceiling
+		if c.offsets.Len() == 0 && r.last.position <= derive.DefaultInterval && (next != r.End || next <= c.part.deletedBelow() || c.part.truncatedIn(next-1, next)) {
+			f.severity = Note
 		}
 	case short:
 		f.cause = fmt.Errorf("it ends with timestamp %d, short of the segment's largest, %d", newest, largest)
