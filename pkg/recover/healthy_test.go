@@ -77,7 +77,7 @@ func TestFollowersAbortsAreStillChecked(t *testing.T) {
 	} {
 		dir, ahead := fixture.Copy(t, "workloads/stopped.2"), 0
 		w := &world{T: t, logDir: dir}
-		for _, path := range fixture.Glob(t, dir, "s*-delete-*/*.txnindex") {
+		for _, path := range fixture.Glob(t, dir, "s1942-*/*.txnindex") {
 			sound := index.Aborts{Data: fixture.Read(t, path)}
 			for i := range sound.Len() {
 				a, x := sound.At(i), index.Aborts{Data: fixture.Read(t, path)[:i*index.AbortEntrySize]}

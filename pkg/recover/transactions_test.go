@@ -29,9 +29,9 @@ func segmented(t *testing.T, segments ...[]batch.Batch) *world {
 	return w
 }
 
-// Kafka's classes wrote these markers, under both transaction versions.
+// A broker and Kafka's classes wrote these markers, under both transaction versions.
 func TestReplacementMarkersHaveKafkasEpoch(t *testing.T) {
-	for _, name := range []string{"workloads/stopped.1/s674-delete-v2-0", "workloads/stopped.1/s64-delete-v2-0", "workloads/stopped.1/s1942-delete-v1-0"} {
+	for _, name := range []string{"clean/txn-0", "workloads/stopped.1/s674-delete-v2-0", "workloads/stopped.1/s64-delete-v2-0", "workloads/stopped.1/s1942-delete-v1-0"} {
 		w, tried := &world{T: t, dir: fixture.Copy(t, name)}, 0
 		w.logDir = w.dir
 		for n := range fixture.Glob(t, w.dir, "*.log") {

@@ -74,7 +74,7 @@ func (r *replayer) add(h *batch.Header) {
 		if open && h.ProducerEpoch > txn.ProducerEpoch {
 			r.bumpedTo[id] = h.ProducerEpoch
 		}
-	case !r.doubted[id]:
+	case !r.doubted[id] || r.doubts[id] != "":
 		r.pending[id] = true
 	}
 }
@@ -123,10 +123,22 @@ func (r *replayer) endOthers(l *lostRange) {
 		case ok && free >= l.first:
 			r.end(l, free, txn, said)
 		default:
-			if r.doubted[id] = true; len(r.doubts) < maxDoubts {
-				r.doubts[id], r.lastNamed = fmt.Sprintf("producer %d's transaction from offset %d may have ended in the lost %s", id, txn.FirstOffset, say.Offsets(l.first, l.last)), id
-			}
+			r.doubt(l, txn)
 		}
+	}
+}
+
+// doubt notes that a transaction may have ended in a range. A producer that is
+// named stays in view, since one answer would be taken for all its ranges.
+func (r *replayer) doubt(l *lostRange, txn derive.Transaction) {
+	id := txn.ProducerID
+	_, again := r.doubts[id]
+	if r.doubted[id] = true; !again && len(r.doubts) == maxDoubts {
+		return
+	}
+	r.doubts[id] = fmt.Sprintf("producer %d's transaction from offset %d may have ended in the lost %s", id, txn.FirstOffset, say.Offsets(l.first, l.last))
+	if r.pending[id], r.lastNamed = true, id; again {
+		r.doubts[id] += " or in an earlier range, and one answer is taken for each"
 	}
 }
 
