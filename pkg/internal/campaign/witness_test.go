@@ -12,12 +12,27 @@ func (d *damage) unwitnessed() map[*written]bool {
 		for _, b := range s.batches {
 			switch {
 			case b.position < size || b.base < indexedEnd: // some bytes in its place, or an index entry
-			case b.base >= end, oldest, d.mayBeCleaned(s) && !torn && d.damaged.has(d.victim.name+topicIDFile):
-				silent[b] = true // as if never flushed, expired, or compacted away
+			case b.base >= end, oldest, d.likeOldSalvage(s), d.mayBeCleaned(s) && !torn && d.damaged.has(d.victim.name+topicIDFile):
+				silent[b] = true // as if never flushed, expired, compacted away, or salvaged
 			}
 		}
 	}
 	return silent
+}
+
+// likeOldSalvage reports whether a segment has gone without a trace, and was so
+// small that the first release's salvage, which kept no ledger, leaves such a gap.
+func (d *damage) likeOldSalvage(s *segment) bool {
+	all := d.victim.segments
+	i := slices.Index(all, s)
+	if i == 0 || i == len(all)-1 || d.named(s) || len(d.log(s)) > 0 || d.damaged.has(s.stem+".snapshot") || !d.indexed(all[i-1], ".index") {
+		return false
+	}
+	span := s.base - all[i-1].base
+	if i+2 < len(all) {
+		span = min(span, all[i+2].base-all[i+1].base)
+	}
+	return 2*(all[i+1].base-s.base) < span
 }
 
 // named reports whether a log or an index still has the segment's name. A
@@ -40,10 +55,11 @@ func (d *damage) indexedEnd(s *segment) (end int64) {
 	if n := len(s.times); n > 0 && s.closed && d.indexed(s, ".timeindex") {
 		end = max(end, s.times[n-1].offset+1)
 	}
-	for _, b := range s.batches {
-		if b.aborts() && d.indexed(s, ".txnindex") {
-			end = max(end, b.last+1)
-		}
+	// One field of one entry of a transaction index may be a flipped bit.
+	gone := slices.DeleteFunc(slices.Clone(s.batches), func(b *written) bool { return b.end() <= len(d.log(s)) })
+	aborts := slices.DeleteFunc(slices.Clone(gone), func(b *written) bool { return !b.aborts() })
+	if n := len(aborts); n > 0 && d.indexed(s, ".txnindex") && (n > 1 || max(aborts[0].txn.first, aborts[0].txn.stable-1) >= gone[0].base) {
+		end = max(end, aborts[n-1].last+1)
 	}
 	return end
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sort"
+	"strings"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
@@ -68,6 +69,11 @@ func (p *Partition) TestifyGap(g *Gap) error {
 			g.Snapshot = Claim{layout.Path(l.Dir, at, layout.Snapshot), at}
 		}
 	}
+	if g.Next == 0 && g.Before != "" {
+		if err := p.testifyAborts(g, &g.Indexed, strings.TrimSuffix(g.Before, layout.Log)+layout.TxnIndex); err != nil {
+			return err
+		}
+	}
 	from := sort.Search(len(l.Entries), func(i int) bool { return l.Entries[i].Name >= layout.Name(g.First, "") })
 	for _, e := range l.Entries[from:] {
 		base, suffix, numbered := layout.Parse(e.Name)
@@ -106,8 +112,26 @@ func (p *Partition) testifyOrphan(g *Gap, base int64, suffix string) error {
 			}
 		}
 	}
-	g.Orphan.raise(path, end)
+	if g.Orphan.raise(path, end); suffix == layout.TxnIndex {
+		return p.testifyAborts(g, &g.Orphan, path)
+	}
 	return nil
+}
+
+// testifyAborts raises a claim to the last marker that a transaction index has in
+// the gap. One field alone may be a flipped bit, so a second must lie there too.
+func (p *Partition) testifyAborts(g *Gap, c *Claim, path string) error {
+	if !p.Listing.Has(filepath.Base(path)) {
+		return nil
+	}
+	aborts, err := Aborts(p.Listing.Source, path)
+	if n := aborts.Claims.Len(); n > 0 && aborts.Sound() {
+		a := aborts.Claims.At(n - 1)
+		if a.LastOffset >= g.First && (max(a.FirstOffset, a.LastStableOffset-1) >= g.First || n > 1 && aborts.Claims.At(n-2).LastOffset >= g.First) {
+			c.raise(path, a.LastOffset+1)
+		}
+	}
+	return err
 }
 
 // testifyEnd adds what only matters once there is a gap to speak of.

@@ -42,6 +42,10 @@ func (f *File) HoleAfter(last batch.Header, position int64) (*chain.Hole, error)
 		return nil, err
 	}
 	hole := chain.Missing(g)
+	if cleaned, _ := p.Line(checkpoint.Cleaner); hole == nil && g.First < cleaned && cleaned < g.Next { // the cleaner explains only its start
+		g.First = cleaned
+		hole = chain.Missing(g)
+	}
 	return hole, failed
 }
 
