@@ -16,6 +16,8 @@ import (
 
 const kafkaName = "Kafka's dump tool"
 
+var codecs = []batch.Codec{batch.LZ4, batch.Zstd, batch.Snappy, batch.Gzip}
+
 var large = shape{segments: 1, perBatch: 60, bytes: 1 << 30}
 
 func (b *bench) verified(m made, flags ...string) (job, error) {
@@ -48,15 +50,17 @@ func (b *bench) small() error {
 	return b.besideCat("`verify`, one record a batch", "small-0", shape{segments: 1, perBatch: 1, bytes: 1 << 30}, warm)
 }
 
+func (m made) dropIndexes() error {
+	stem := m.log[:len(m.log)-len(".log")]
+	return errors.Join(os.Remove(stem+".index"), os.Remove(stem+".timeindex"), os.RemoveAll(filepath.Join(m.dir, ".logtool")))
+}
+
 func (b *bench) recover() error {
 	m, err := b.partition("large-0", large)
 	if err != nil {
 		return err
 	}
-	ours := b.logtool("recover", m.dir).after(func() error {
-		stem := m.log[:len(m.log)-len(".log")]
-		return errors.Join(os.Remove(stem+".index"), os.Remove(stem+".timeindex"), os.RemoveAll(filepath.Join(m.dir, ".logtool")))
-	})
+	ours := b.logtool("recover", m.dir).after(m.dropIndexes)
 	if err := compare("`recover`, all indexes missing", ours, "`cat`", program("cat", m.log)); err != nil {
 		return err
 	}
@@ -146,7 +150,7 @@ func (b *bench) append() error {
 }
 
 func (b *bench) codecs() error {
-	for _, codec := range []batch.Codec{batch.LZ4, batch.Zstd, batch.Snappy, batch.Gzip} {
+	for _, codec := range codecs {
 		m, err := b.partition(codec.String()+"-0", shape{segments: 1, perBatch: 60, bytes: 256 << 20, codec: codec})
 		if err != nil {
 			return err

@@ -137,7 +137,7 @@ func TestStoredRuns(t *testing.T) {
 // What the release mended is healthy, gaps and all, and can be undone.
 func (run storedRun) checkFinished(t *testing.T, taken moments) {
 	taken["after"].enter(t)
-	for _, line := range []string{"verify log/orders-0 log/orders-1 --strict", "verify log --strict --quick", "verify " + partition + " --strict --deep"} {
+	for _, line := range []string{"verify log/orders-0 log/orders-1 --strict", "verify log/orders-0 log/orders-1 --strict --quick", "verify " + partition + " --strict --deep"} {
 		succeed(t, line)
 	}
 	if !strings.Contains(run.line, "--no-undo") {
@@ -164,7 +164,9 @@ func (run storedRun) checkKilled(t *testing.T, files tree, taken moments) {
 	}
 	switch {
 	case run.killed == inRun:
-		sameBytes(t, "once finished", succeed(t, run.line), taken["after"])
+		// The stored directory lacks its metadata log, which a run on all of it would report.
+		line := strings.Replace(run.line+" ", " log ", " log/orders-0 log/orders-1 ", 1)
+		sameBytes(t, "once finished", succeed(t, line), taken["after"])
 		run.checkUndo(t, taken)
 	case files.has("/journal") || files.has("/record"):
 		run.checkUndo(t, taken)

@@ -82,29 +82,35 @@ func (c *court) hear() {
 	}
 }
 
-// producers is a snapshot, to look things up in.
+// producers is a snapshot, with the numbers of its entries in two orders.
 type producers struct {
-	offset int64
-	byID   map[int64]checkpoint.Producer
-	byLast []checkpoint.Producer
+	offset       int64
+	list         []checkpoint.Producer
+	byID, byLast []int32
 }
 
 func producersOf(offset int64, list []checkpoint.Producer) producers {
-	p := producers{offset, make(map[int64]checkpoint.Producer, len(list)), slices.Clone(list)}
-	for _, producer := range list {
-		p.byID[producer.ID] = producer
+	p := producers{offset: offset, list: list, byID: make([]int32, len(list))}
+	for i := range p.byID {
+		p.byID[i] = int32(i)
 	}
-	slices.SortFunc(p.byLast, func(a, b checkpoint.Producer) int { return cmp.Compare(a.LastOffset, b.LastOffset) })
+	p.byLast = slices.Clone(p.byID)
+	slices.SortFunc(p.byID, func(a, b int32) int { return cmp.Compare(list[a].ID, list[b].ID) })
+	slices.SortFunc(p.byLast, func(a, b int32) int { return cmp.Compare(list[a].LastOffset, list[b].LastOffset) })
 	return p
 }
 
 func (p producers) hear(it *scan.Item, t *testimony) {
-	if n := sort.Search(len(p.byLast), func(n int) bool { return p.byLast[n].LastOffset >= it.BaseOffset }); n < len(p.byLast) && p.byLast[n].LastOffset <= it.LastOffset {
-		e := p.byLast[n]
+	if n := sort.Search(len(p.list), func(n int) bool { return p.list[p.byLast[n]].LastOffset >= it.BaseOffset }); n < len(p.list) && p.list[p.byLast[n]].LastOffset <= it.LastOffset {
+		e := p.list[p.byLast[n]]
 		same := e.ID == it.ProducerID && e.LastOffset == it.LastOffset && e.LastSequence == lastOf(it).sequence
 		t.note(snapshots, same && e.Timestamp == it.MaxTimestamp, !same)
 	}
-	e, listed := p.byID[it.ProducerID]
+	var e checkpoint.Producer
+	n, listed := slices.BinarySearchFunc(p.byID, it.ProducerID, func(i int32, id int64) int { return cmp.Compare(p.list[i].ID, id) })
+	if listed {
+		e = p.list[p.byID[n]]
+	}
 	switch at := (point{e.Epoch, e.LastSequence, e.LastOffset}); {
 	case !sequenced(it) || listed && e.LastOffset < 0:
 	case !listed:

@@ -192,10 +192,10 @@ const recoverItsPartition = "run logtool recover on the partition that it came f
 
 func (d *Damage) words(p *Diagnosis, f *Finding) Words {
 	w := Words{Message: d.Cause.Error()}
-	switch {
-	case d.Code == MissingOffsets:
+	switch d.Code {
+	case MissingOffsets:
 		return d.holeWords()
-	case d.Code == DoubtfulBatches:
+	case DoubtfulBatches:
 		w.Message = fmt.Sprintf("the checksums of the batches that claim %s hold, but %s", say.Offsets(d.BaseOffset, d.LastOffset), w.Message)
 	}
 	switch {

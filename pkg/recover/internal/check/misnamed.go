@@ -34,7 +34,7 @@ func (p *Diagnosis) arrange() error {
 
 // Misnamed lists the segments whose names are not their base offsets.
 func (p *Diagnosis) Misnamed() []*Segment {
-	return slices.DeleteFunc(slices.Clone(p.Segments), func(s *Segment) bool { return !s.Ref.Misnamed() })
+	return slices.DeleteFunc(slices.Clone(p.Segments), func(s *Segment) bool { return !s.Misnamed() })
 }
 
 type misnamed struct{ base int64 }

@@ -91,7 +91,7 @@ func (p *draft) cutLog(i int, position, offset int64, tail plan.Content) error {
 	for _, later := range slices.Backward(p.Segments[i+1:]) {
 		removals = append(removals, p.removal(later.Base)...)
 	}
-	if n := len(p.Damage) - 1; n >= 0 && p.Damage[n].Hole != nil && p.Damage[n].Hole.Tail {
+	if n := len(p.Damage) - 1; n >= 0 && p.Damage[n].Code == check.MissingOffsets && p.Damage[n].Hole.Tail {
 		lost := p.Damage[n].Hole // before this, and its witnesses now go
 		p.decide(checkpoint.Tail, lost.First, lost.Last)
 		p.plan.Lost = append(p.plan.Lost, plan.Loss{Path: p.Damage[n].Segment.Holder, FirstOffset: &lost.First, LastOffset: &lost.Last})

@@ -178,7 +178,7 @@ func (f *filling) collect(d *check.Damage) (got fill, why string, err error) {
 	r := f.replica
 	got = fill{Range: bounds(d), pieces: []piece{{base: d.Segment.Base}}}
 	tail, before := got.Last == math.MaxInt64, d.Position
-	for next := got.First; next <= got.Last && !(tail && f.File != "" && got.size >= d.Length); {
+	for next := got.First; next <= got.Last && (!tail || f.File == "" || got.size < d.Length); {
 		it, err := r.Reach(next)
 		switch damaged := r.Damaged() && (it == nil || it.BaseOffset > next); {
 		case err != nil:

@@ -32,7 +32,7 @@ func (p *draft) giveUp(d *check.Damage) {
 		first, last, p.tailGivenUp = &d.Hole.First, &d.Hole.Last, true
 	case first == nil || last == nil:
 		return
-	case d.Length == 0 || d.End() == s.Size && s.Ceiling > 0 || d.After != nil && d.Position%scan.Page == 0: // or it would pass for a fault
+	case d.Length == 0 || d.End() == s.Size && s.Ceiling > 0 || d.After != nil && d.Position > 0 && d.Position%scan.Page == 0: // or it would pass for a fault
 		p.decide(checkpoint.Gap, *first, *last)
 	}
 	if end := min(*last+1, p.Files.Acknowledged()); d.AtAnEnd() && *first < end && d.After == nil {

@@ -33,7 +33,7 @@ func (p *draft) trim(t Trimming) error {
 	if err != nil || len(p.Segments) == 0 {
 		return err
 	}
-	if _, err := p.Metadata(); err != nil && !(p.allowed.Has(TrimCompacted) && p.allowed.Has(TrimTiered)) {
+	if _, err := p.Metadata(); err != nil && (!p.allowed.Has(TrimCompacted) || !p.allowed.Has(TrimTiered)) {
 		return err
 	}
 	topic, start := p.Settings(), p.Segments[n].Base
