@@ -1,6 +1,7 @@
 package recover_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"logtool/pkg/internal/fixture"
 	"logtool/pkg/recover"
@@ -192,5 +193,29 @@ func TestAdviceForTwoPartitionsWorksInTurn(t *testing.T) {
 		if fixture.Must(t, err); !o.OK || (gone != nil) != (i == 1) {
 			t.Errorf("%+v; the marker: %v", o, gone)
 		}
+	}
+}
+
+// A survey lists only the ends of a long run, and must still know its edges.
+func TestAMisplacedPageInALongLogCostsOnlyItself(t *testing.T) {
+	var log []byte
+	for offset := range int64(6000) {
+		log = append(log, fixture.Batch(t, offset, 1)...)
+	}
+	w, pages := lone(t, log), int64(len(log)/4096)
+	for _, c := range [][2]int64{{pages / 2, pages - 2}, {pages - 2, 3}, {1, pages / 2}, {pages / 3, pages/3 + 1}} {
+		damaged, want := bytes.Clone(log), []byte(nil)
+		copy(damaged[c[0]*4096:], log[c[1]*4096:][:4096])
+		for _, b := range fixture.Split(t, log) {
+			if data := log[b.Position:][:b.Size]; bytes.Equal(data, damaged[b.Position:][:b.Size]) {
+				want = append(want, data...)
+			}
+		}
+		fixture.Write(t, w.file(0, ".log"), damaged)
+		if o := w.recover(salvage); !o.OK || !bytes.Equal(fixture.Read(t, w.file(0, ".log")), want) {
+			t.Errorf("page %d over %d: %+v", c[1], c[0], o)
+		}
+		_, err := recover.Undo(t.Context(), w.dir, "")
+		fixture.Must(t, err)
 	}
 }

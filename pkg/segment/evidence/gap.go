@@ -51,6 +51,18 @@ type Gap struct {
 	Cleaned, Salvaged func() bool
 }
 
+// Beyond reports whether any file, other than the last segment's own indexes, may
+// claim offsets past the log's end.
+func (p *Partition) Beyond(end int64) bool {
+	epochs, err := p.Epochs()
+	l, n := p.Listing, len(epochs.Claims)
+	last := layout.Name(l.Segments[len(l.Segments)-1], "~")
+	return p.Acknowledged() > end || err != nil || n > 0 && epochs.Claims[n-1].StartOffset > end || slices.ContainsFunc(l.Entries, func(e source.Entry) bool {
+		at, suffix, numbered := layout.Parse(e.Name)
+		return numbered && e.Name > last && (suffix != layout.Snapshot || at > end)
+	})
+}
+
 // TestifyGap adds to g what the partition's files claim of it.
 func (p *Partition) TestifyGap(g *Gap) error {
 	l, next := p.Listing, cmp.Or(g.Next, math.MaxInt64)

@@ -25,6 +25,41 @@ type Survey struct {
 	Ranges  int   // how many of them are damage, or break the order
 	aligned int64 // the last batch that starts where a page does
 	run     int   // the first item of the last run
+
+	small    int                                 // batches in a row that were offered to Defer
+	deferred [2]struct{ position, offset int64 } // two of those, edge batches apart
+	until    int64
+}
+
+// Copying every item costs a log of small batches a tenth of its speed.
+const smallBatch = 2048
+
+// Defer takes a batch that has just the offset that the last one leads to, without
+// listing it, if it lies deep in a run of small ones. Ask Deferred before the next Add.
+func (s *Survey) Defer(it *Item) bool {
+	if s.small++; it.Length > smallBatch || s.small <= 2*edge || it.Position%Page == 0 && it.Position-s.aligned == Page {
+		return false
+	}
+	if s.until == 0 || s.small%edge == 0 {
+		s.deferred[0] = s.deferred[1]
+		if s.deferred[1].position, s.deferred[1].offset = it.Position, it.BaseOffset; s.until == 0 {
+			s.deferred[0] = s.deferred[1]
+		}
+	}
+	if s.until = it.End(); it.Position%Page == 0 {
+		s.aligned = it.Position
+	}
+	return true
+}
+
+// Deferred gives the range of the batches that must be added after all.
+func (s *Survey) Deferred() (from, to int64) {
+	if from, to = s.deferred[0].position, s.until; to > 0 {
+		last := &s.Items[len(s.Items)-1]
+		last.Length, last.LastOffset = from-last.Position, s.deferred[0].offset-1
+		s.small, s.until = 0, 0
+	}
+	return from, to
 }
 
 // Follows reports whether the item carries on the run that before ends.
@@ -36,6 +71,9 @@ func (it *Item) Follows(before *Item) bool {
 func (s *Survey) Add(it *Item) {
 	n := len(s.Items)
 	if n > 0 && it.Follows(&s.Items[n-1]) {
+		if it.Length > smallBatch || it.BaseOffset > s.Items[n-1].LastOffset+1 {
+			s.small = 0
+		}
 		if it.Position%Page == 0 && n < manyItems { // a misplaced page may end here, and leave no damage
 			if it.Position-s.aligned == Page {
 				s.run = n
@@ -46,7 +84,7 @@ func (s *Survey) Add(it *Item) {
 			s.fold(edge)
 		}
 	} else {
-		if n > manyItems {
+		if s.small = 0; n > manyItems {
 			s.fold(2)
 		}
 		if s.run = len(s.Items); !it.Kind.Ordered() || n > 0 && s.Items[s.run-1].Kind.Ordered() {

@@ -82,6 +82,9 @@ func (r *Reader) Stands() (bool, error) {
 	if r.survey == nil || r.Err() != nil || !r.amiss && r.endFits() {
 		return true, r.Err()
 	}
+	if r.catchUp(); r.err != nil {
+		return true, r.err
+	}
 	c, err := r.file.judge(r.survey)
 	return err != nil || !c.Rejects, err
 }
@@ -115,10 +118,29 @@ func (r *Reader) skim() bool {
 		return false
 	}
 	it := r.scanner.Item()
-	r.amiss = !r.follows(it) || r.amiss
+	follows := r.follows(it)
+	if follows && !r.afterGap && r.survey.Defer(it) {
+		return true
+	}
+	r.amiss = r.amiss || !follows
+	if r.catchUp(); r.err != nil {
+		return false
+	}
 	r.survey.Add(it)
 	r.count(r.survey.Ranges)
 	return r.err == nil
+}
+
+// catchUp reads again the last of the batches that the survey has put off.
+func (r *Reader) catchUp() {
+	if from, to := r.survey.Deferred(); from < to {
+		s := r.file.scanner(scan.Options{Start: from, Deep: r.opts.Deep})
+		defer s.Close()
+		for s.NextWhole() && s.Item().Position < to {
+			r.survey.Add(s.Item())
+		}
+		r.err = s.Err()
+	}
 }
 
 func (r *Reader) count(ranges int) {

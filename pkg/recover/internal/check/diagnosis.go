@@ -136,15 +136,15 @@ func (p *Diagnosis) list() (err error) {
 		} else if p.Absent = source.Missing(err) && !p.Narrow && !p.Live && p.claim(p.Home, p.Partition.Partition) != ""; !p.Absent {
 			return err
 		}
-		if p.Epochs, err = evidence.Epochs(p.Source, p.Dir); err != nil {
-			return err
-		}
 		if p.newest, err = readNewest(p.Listing); err != nil {
 			return err
 		}
 	}
 	if p.Files = evidence.OfPartition(p.Partition.Partition, p.Listing, p.Home.Files); !p.lone() {
 		refs = segfile.Refs(p.Files)
+		if p.Epochs, err = p.Files.Epochs(); err != nil {
+			return err
+		}
 	}
 	for _, ref := range refs {
 		p.Segments = append(p.Segments, p.newSegment(ref, ref.Path))

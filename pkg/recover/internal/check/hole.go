@@ -25,7 +25,7 @@ func (p *Diagnosis) findHoles(s *Segment, first bool, open bool) error {
 			s.holeBefore = []Damage{{Item: hole.Item(0), Code: MissingOffsets, Hole: hole, After: s.first}}
 		}
 	}
-	if s.Ceiling > 0 && s.End >= s.Ceiling || s.Ceiling == 0 && (p.Truncated || p.TailGivenUp || p.Files.Closed() && p.Files.Acknowledged() == s.End) {
+	if s.Ceiling > 0 && s.End >= s.Ceiling || s.Ceiling == 0 && (p.Truncated || p.TailGivenUp || !p.Files.Beyond(s.End) && len(s.faults)+len(s.damage) == 0) {
 		return nil
 	}
 	f, err := p.Open(s)
