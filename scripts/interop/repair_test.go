@@ -4,7 +4,11 @@ package interop
 
 import (
 	"bytes"
+	"errors"
 	"maps"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -85,6 +89,26 @@ var repairs = []repair{
 		innerBatch(t, m).garble(t)
 		run(t, bytes.NewReader(raw), "recover", m.dir, "--from-replica", "-").exits(t, 0)
 	}},
+	{"segment-from-replica", kgo.NoCompression(), func(t *testing.T, m *model) {
+		replica := copyOf(t, m.dir)
+		loseSegment(t, m)
+		lastBatch(t, m).tear(t)
+		mend(t, m, "--from-replica", replica)
+	}},
+	{"partition-from-replica", kgo.NoCompression(), func(t *testing.T, m *model) {
+		replica := copyOf(t, m.dir)
+		check(t, os.RemoveAll(m.dir))
+		logtool(t, "recover", m.dir, "--from-replica", replica)
+	}},
+	{"segment-given-up", kgo.NoCompression(), func(t *testing.T, m *model) {
+		m.lose(loseSegment(t, m))
+		mend(t, m, "--salvage")
+	}},
+	{"segments-swapped", kgo.NoCompression(), func(t *testing.T, m *model) {
+		a, b := m.segments(t)[0][0].path, m.segments(t)[1][0].path
+		check(t, errors.Join(os.Rename(a, a+"~"), os.Rename(b, a), os.Rename(a+"~", b)))
+		mend(t, m)
+	}},
 	{"truncated", kgo.NoCompression(), func(t *testing.T, m *model) { truncate(t, m, innerBatch(t, m).first) }},
 	{"truncated-at-roll", kgo.NoCompression(), func(t *testing.T, m *model) { truncate(t, m, m.segments(t)[1][0].first) }},
 	{"truncated-to-nothing", kgo.NoCompression(), func(t *testing.T, m *model) { truncate(t, m, 0) }},
@@ -128,6 +152,13 @@ func TestBrokerServesWhatRecoverLeftOfACrash(t *testing.T) {
 		n.serves(t, m)
 		n.takesMore(t, m)
 	}
+}
+
+func loseSegment(t *testing.T, m *model) (first, last int64) {
+	segment := m.segments(t)[1]
+	removeAll(t, m.dir, strings.TrimSuffix(filepath.Base(segment[0].path), "log")+"*index")
+	check(t, os.Remove(segment[0].path))
+	return segment[0].first, segment[len(segment)-1].last
 }
 
 // innerBatch has batches on both sides of it, and segments too.
