@@ -3,6 +3,7 @@ package crashtest
 import (
 	"encoding/json"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -70,6 +71,29 @@ func TestRerunNamesEveryUndo(t *testing.T) {
 	if want := []string{"logtool undo " + abs(orders), "logtool undo " + abs(orders) + " --undo-dir " + abs("spare/undo")}; !slices.Equal(o.Undo, want) {
 		t.Errorf("got %q, want %q", o.Undo, want)
 	}
+}
+
+func TestInterruptedTrimOfAMovedPartition(t *testing.T) {
+	const moved = "data/moved"
+	c := newCommand(t, build(t, notTiered), "trim "+orders+" --before 200"+elsewhere, "undo "+orders+elsewhere, true)
+	moments := kills(t, c)
+	disk := moments[slices.IndexFunc(moments, func(m moment) bool { return m.disk.Tree()[file(orders, 0, layout.Log)].Data == nil })].disk
+	fixture.Must(t, disk.Rename(abs(logDir), abs(moved)))
+	there := strings.NewReplacer(logDir, moved).Replace
+	advice := regexp.MustCompile(`(\S+): holds .* rename that directory to (\S+)`)
+	var names []string
+	for _, line := range []string{c.line, c.undo, c.undo + " --list"} {
+		r := logtool(disk, there(line), "")
+		if names = advice.FindStringSubmatch(r.stderr); r.code != 2 || names == nil {
+			t.Fatalf("%s: %v", line, r)
+		}
+	}
+	fixture.Must(t, disk.Rename(names[1], names[2]))
+	if o := outcomeOf(t, logtool(disk, there(c.line)+asJSON, "")); len(o.Lost) != 2 {
+		t.Errorf("the rerun loses %v", o.Lost)
+	}
+	fixture.Must(t, disk.Rename(abs(moved), abs(logDir)))
+	fixture.Must(t, c.finished(disk))
 }
 
 func TestRerunOfTrimWithoutAJournal(t *testing.T) {
