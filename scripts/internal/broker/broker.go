@@ -81,7 +81,10 @@ func (b *Broker) Addr() string { return b.addr }
 func (b *Broker) LogDir() string { return b.config.LogDir }
 
 // Log returns what the broker has printed since it was last started.
-func (b *Broker) Log() (string, error) { return b.server.log() }
+func (b *Broker) Log() (string, error) {
+	data, err := os.ReadFile(b.outputPath())
+	return string(data), err
+}
 
 // Stop shuts the broker down cleanly. It fails on Windows, which has no SIGTERM.
 func (b *Broker) Stop(ctx context.Context) error {
@@ -113,7 +116,7 @@ func (b *Broker) Restart(ctx context.Context) error {
 		}
 	}
 	args := b.kafka.javaArgs(b.config.JVMFlags, "kafka.Kafka", b.propertiesPath())
-	server, err := launch(ctx, args, filepath.Join(b.work, "server.out"), ready)
+	server, err := launch(ctx, args, b.outputPath(), ready)
 	if err != nil {
 		return fmt.Errorf("start Kafka %s: %w", b.kafka.version, err)
 	}
@@ -126,6 +129,7 @@ func (b *Broker) Close() error {
 	return errors.Join(b.server.kill(), b.zooKeeper.kill(), os.RemoveAll(b.work))
 }
 
+func (b *Broker) outputPath() string     { return filepath.Join(b.work, "server.out") }
 func (b *Broker) propertiesPath() string { return filepath.Join(b.work, "server.properties") }
 
 // prepare writes the settings, then starts ZooKeeper or formats the directory.
@@ -151,18 +155,19 @@ func (b *Broker) prepare(ctx context.Context) error {
 	if b.kafka.version == Legacy {
 		return b.startZooKeeper(ctx, quorumAddr)
 	}
-	return b.format(ctx)
+	if b.config.StaticVoters {
+		return b.formatWith(ctx, clusterID)
+	}
+	return b.formatWith(ctx, clusterID, "--standalone")
 }
 
-func (b *Broker) format(ctx context.Context) error {
+func (b *Broker) formatWith(ctx context.Context, cluster string, flags ...string) error {
 	if _, err := os.Stat(filepath.Join(b.config.LogDir, "meta.properties")); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	args := b.kafka.javaArgs(quickFlags(), "kafka.tools.StorageTool",
-		"format", "--cluster-id", clusterID, "--config", b.propertiesPath())
-	if !b.config.StaticVoters {
-		args = append(args, "--standalone")
-	}
+		"format", "--cluster-id", cluster, "--config", b.propertiesPath())
+	args = append(args, flags...)
 	if output, err := exec.CommandContext(ctx, "java", args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("format %s: %w\n%s", b.config.LogDir, err, output)
 	}

@@ -49,7 +49,11 @@ func (c *Client) CreateTopic(ctx context.Context, topic string, partitions int32
 	for name, value := range config {
 		values[name] = &value
 	}
-	if _, err := c.Admin().CreateTopic(ctx, partitions, 1, values, topic); err != nil {
+	replicas := int16(1)
+	if len(c.SeedBrokers()) == clusterBrokers {
+		replicas = clusterBrokers
+	}
+	if _, err := c.Admin().CreateTopic(ctx, partitions, replicas, values, topic); err != nil {
 		return fmt.Errorf("create topic %s: %w", topic, err)
 	}
 	for partition := range partitions {

@@ -70,7 +70,7 @@ func Millis(record *kgo.Record) int64 {
 }
 
 func (c *Client) fetch(ctx context.Context, topic string, partition int32, offset int64, isolation Isolation) (*kmsg.FetchResponseTopicPartition, error) {
-	id, err := c.topicID(ctx, topic)
+	leader, id, err := c.leader(ctx, topic, partition)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (c *Client) fetch(ctx context.Context, topic string, partition int32, offse
 	request.IsolationLevel = int8(isolation)
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: topic, TopicID: id, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
 
-	response, err := request.RequestWith(ctx, c.SeedBrokers()[0])
+	response, err := request.RequestWith(ctx, leader)
 	if err != nil {
 		return nil, err
 	}
@@ -92,17 +92,4 @@ func (c *Client) fetch(ctx context.Context, topic string, partition int32, offse
 	}
 	answer := &response.Topics[0].Partitions[0]
 	return answer, kerr.ErrorForCode(answer.ErrorCode)
-}
-
-func (c *Client) topicID(ctx context.Context, topic string) ([16]byte, error) {
-	request := kmsg.NewPtrMetadataRequest()
-	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &topic}}
-	response, err := request.RequestWith(ctx, c.SeedBrokers()[0])
-	if err != nil {
-		return [16]byte{}, err
-	}
-	if len(response.Topics) != 1 {
-		return [16]byte{}, kerr.UnknownTopicOrPartition
-	}
-	return response.Topics[0].TopicID, kerr.ErrorForCode(response.Topics[0].ErrorCode)
 }

@@ -1,4 +1,4 @@
-// Package broker runs a real single-node Kafka on 127.0.0.1, for the fixtures,
+// Package broker runs a real Kafka, one node or a [Cluster], on 127.0.0.1, for the fixtures,
 // the interop suite and the benchmark. It needs Java 17, and Maven the first
 // time that a version is used.
 //
@@ -22,6 +22,8 @@ type Version string
 const (
 	// Current runs in KRaft mode and writes magic 2.
 	Current Version = "4.4.0"
+	// Previous is the last release of Kafka 3. It runs in KRaft mode here.
+	Previous Version = "3.9.1"
 	// Legacy runs with ZooKeeper and can still write magic 0 and 1.
 	Legacy Version = "2.8.2"
 )

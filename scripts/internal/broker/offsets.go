@@ -43,7 +43,11 @@ func (c *Client) ListOffsets(ctx context.Context, topic string, partition int32,
 	request.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: topic, Partitions: []kmsg.ListOffsetsRequestTopicPartition{wanted}}}
 
 	listed, err := onceServed(ctx, func() (Listed, error) {
-		response, err := request.RequestWith(ctx, c.SeedBrokers()[0])
+		leader, _, err := c.leader(ctx, topic, partition)
+		if err != nil {
+			return Listed{}, err
+		}
+		response, err := request.RequestWith(ctx, leader)
 		if err != nil {
 			return Listed{}, err
 		}
