@@ -15,11 +15,11 @@ import (
 type cluster struct {
 	*broker.Cluster
 	client    *broker.Client
-	acked     map[topicPartition][]string // "offset value"
-	committed map[topicPartition]int64
+	acked     map[partitionID][]string // "offset value"
+	committed map[partitionID]int64
 }
 
-type topicPartition struct {
+type partitionID struct {
 	topic string
 	index int32
 }
@@ -37,7 +37,7 @@ func startCluster(t *testing.T, version broker.Version, config broker.ClusterCon
 	nodes, err := release.PrepareCluster(t.Context(), config)
 	check(t, err)
 	t.Cleanup(func() { check(t, nodes.Close()) })
-	c := &cluster{Cluster: nodes, acked: map[topicPartition][]string{}, committed: map[topicPartition]int64{}}
+	c := &cluster{Cluster: nodes, acked: map[partitionID][]string{}, committed: map[partitionID]int64{}}
 	c.start(t)
 	return c
 }
@@ -63,7 +63,7 @@ func (c *cluster) connect(t *testing.T, options ...kgo.Opt) *broker.Client {
 // produce writes that many batches of ten records, with acks=all.
 func (c *cluster) produce(t *testing.T, topic string, index int32, batches int) {
 	t.Helper()
-	p := topicPartition{topic, index}
+	p := partitionID{topic, index}
 	for range batches {
 		records := make([]*kgo.Record, 10)
 		for i := range records {
@@ -78,11 +78,11 @@ func (c *cluster) produce(t *testing.T, topic string, index int32, batches int) 
 func (c *cluster) commit(t *testing.T, topic string, index int32, offset int64) {
 	t.Helper()
 	check(t, c.client.Commit(bounded(t), clusterGroup, topic, index, offset))
-	c.committed[topicPartition{topic, index}] = offset
+	c.committed[partitionID{topic, index}] = offset
 }
 
 // read returns what a read_committed consumer gets, in the form of acked.
-func (c *cluster) read(t *testing.T, p topicPartition) []string {
+func (c *cluster) read(t *testing.T, p partitionID) []string {
 	t.Helper()
 	records, err := c.client.Consume(bounded(t), p.topic, p.index, broker.ReadCommitted)
 	check(t, err)
