@@ -56,7 +56,7 @@ func (k *Kafka) PrepareCluster(ctx context.Context, config ClusterConfig) (*Clus
 		config.ID = clusterID
 	}
 	c := &Cluster{config: config, quorum: addrs[size:]}
-	flags := append(quickFlags(), "-Xmx320m", "-XX:-BytecodeVerificationRemote")
+	flags := append(quickFlags(), "-Xmx320m", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote")
 	for i := range size {
 		work, err := os.MkdirTemp("", "logtool-broker-")
 		if err != nil {
