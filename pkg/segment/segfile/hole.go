@@ -42,6 +42,10 @@ func (f *File) HoleAfter(last batch.Header, position int64) (*chain.Hole, error)
 		return nil, err
 	}
 	hole := chain.Missing(g)
+	if cleaned, _ := p.Line(checkpoint.Cleaner); hole == nil && g.First < cleaned && cleaned < g.Next { // the cleaner explains only its start
+		g.First = cleaned
+		hole = chain.Missing(g)
+	}
 	return hole, failed
 }
 
@@ -139,7 +143,7 @@ func (f *File) cleanedAt(offset int64) (bool, error) {
 	cleaned, _ := f.Beside.Line(checkpoint.Cleaner)
 	refs, gaps := Refs(f.Beside), 0
 	at := sort.Search(len(refs), func(i int) bool { return refs[i].Base > f.Base })
-	if offset < cleaned {
+	if offset < cleaned || f.Base < cleaned && cleaned < offset { // a cleaning that ends inside a segment takes aborted batches from all of it
 		return true, nil
 	}
 	for _, ref := range refs[max(at-signSegments/2, 0):min(at+signSegments/2, len(refs))] {
