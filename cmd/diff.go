@@ -15,13 +15,14 @@ import (
 
 func diffCommand(e *env) *cli.Command {
 	return &cli.Command{
-		Name: "diff", ArgsUsage: "A B", Usage: "find where two replicas or log directories part",
+		Name: "diff", ArgsUsage: "A B [C...]", Usage: "find where replicas or log directories part",
 		Description: `Matches records by offset, so different segment boundaries are no difference.
 One side being longer, or starting later, is said and is exit 0.
 Replicas whose topic ids differ are not the same, whatever they hold.
 
   logtool diff /mnt/broker-1/orders-0 /mnt/broker-2/orders-0
-  logtool diff /mnt/broker-1 /mnt/broker-2 --json`,
+  logtool diff /mnt/broker-1 /mnt/broker-2 --json
+  logtool diff /mnt/broker-*/orders-0`,
 		Flags:  withCommon(switchFlag("compacted", "expect gaps, where no log directory says that the topic is compacted"), maxBatchFlag(), allFlag()),
 		Action: e.action(e.diff),
 	}
@@ -43,9 +44,11 @@ type partitionDiffs struct {
 }
 
 func (e *env) diff(f *flags) error {
-	paths, limit := f.operands(2, 2), f.limit("max-batch-bytes")
+	paths, limit := f.operands(2, -1), f.limit("max-batch-bytes")
 	if f.err != nil {
 		return f.err
+	} else if len(paths) > 2 {
+		return e.diffMany(paths, limit, f.Bool("compacted"))
 	}
 	as, manyA, errA := partition.OpenViews(paths[0])
 	bs, manyB, errB := partition.OpenViews(paths[1])

@@ -13,18 +13,20 @@ import (
 
 func recoverCommand(e *env) *cli.Command {
 	return &cli.Command{
-		Name: "recover", ArgsUsage: "PATH...", Usage: "repair a partition or a log directory",
+		Name: "recover", ArgsUsage: "PATH...", Usage: "repair a partition, a log directory or a cluster",
 		Description: `With no flag it makes every repair that loses no intact batch. Damage that
 intact batches follow needs a flag; they combine, least loss first. All that
 is removed is kept for "logtool undo". The broker must be stopped.
+Given several nodes, it fills each replica from the others.
 
   logtool recover /var/lib/kafka --dry-run
   logtool recover /var/lib/kafka
+  logtool recover /mnt/broker-1 /mnt/broker-2 /mnt/broker-3
   logtool recover orders-0 --from-replica /mnt/broker-2/orders-0
   logtool recover orders-0 --heal --salvage
   logtool recover payments-0 --salvage --transaction 4012=commit`,
 		Flags: withCommon(slices.Concat([]cli.Flag{
-			pathFlag("from-replica", "fill damage from the replica at `PATH`: a directory, a raw dump, or -"),
+			&cli.StringSliceFlag{Name: "from-replica", Usage: "fill damage from the replica at `PATH`: a directory, a raw dump, or -; repeatable", TakesFile: true, KeepSpace: true},
 			switchFlag("heal", "correct a single flipped bit"),
 			switchFlag("salvage", "drop only the damaged bytes, leaving a gap"),
 			listFlag("transaction", "with --salvage, `ID=HOW` a transaction stood, where HOW is commit, abort or open"),
@@ -44,7 +46,7 @@ func (e *env) recover(f *flags) error {
 	paths := f.operands(1, -1)
 	repair := recover.Repair{
 		Options: f.checking(), Writing: f.writing(),
-		Replica: f.path("from-replica"), Heal: f.Bool("heal"), Salvage: f.Bool("salvage"), Truncate: f.Bool("truncate"),
+		Heal: f.Bool("heal"), Salvage: f.Bool("salvage"), Truncate: f.Bool("truncate"),
 		Transactions: map[int64]recover.Ending{}, TopicID: f.path("topic-id"), ClusterID: f.path("cluster-id"), Doubtful: recover.Doubtful(f.path("doubtful")),
 		RebuildIndexes: f.Bool("rebuild-indexes"), IndexIntervalBytes: f.interval(),
 	}
@@ -53,8 +55,15 @@ func (e *env) recover(f *flags) error {
 			f.fail("--node-id: %d is too large", *id)
 		}
 	}
-	if repair.Replica == "-" {
-		repair.Replica, repair.ReplicaStream = "", e.stdin
+	for _, path := range f.StringSlice("from-replica") {
+		switch path {
+		case "":
+			f.fail("--from-replica is empty")
+		case "-":
+			repair.ReplicaStream = e.stdin
+		default:
+			repair.Replicas = append(repair.Replicas, path)
+		}
 	}
 	for _, pair := range f.StringSlice("transaction") {
 		id, ending, found := strings.Cut(pair, "=")

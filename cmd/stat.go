@@ -2,11 +2,13 @@ package cmd
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/urfave/cli/v2"
 
 	"logtool/cmd/internal/report"
 	"logtool/pkg/partition"
+	"logtool/pkg/recover"
 )
 
 func statCommand(e *env) *cli.Command {
@@ -14,6 +16,7 @@ func statCommand(e *env) *cli.Command {
 		Name: "stat", ArgsUsage: "PATH...", Usage: "summarise partitions or segments",
 		Description: `Shows offsets, time span and size, from the ends of the files alone. For a log
 directory it adds the ids, the voters and what the broker has set aside.
+For several nodes it draws the replicas that are not level.
 
   logtool stat /var/lib/kafka          # what fills the disk?
   logtool stat payments-0 --deep       # which transaction hangs?`,
@@ -53,10 +56,17 @@ func (e *env) stat(f *flags) error {
 			result.Partitions = append(result.Partitions, s)
 		}
 	}
+	if len(paths) > 1 && failures == nil {
+		var err error
+		if result.Replicas, err = recover.CompareReplicas(e.ctx, paths, recover.Options{MaxBatchBytes: limit}); err != nil {
+			e.warn(fmt.Errorf("the replicas were not all compared: %w", err))
+		}
+	}
 	e.warnOf(damage)
 	if many || failures == nil {
 		show(e, result, func(r report.Report) {
 			r.Stat(result.Partitions, many)
+			r.Replicas(result.Replicas)
 			r.LogDirs(result.LogDirs)
 		})
 	}
@@ -66,4 +76,5 @@ func (e *env) stat(f *flags) error {
 type statResult struct {
 	Partitions []*partition.Summary       `json:"partitions"`
 	LogDirs    []*partition.LogDirSummary `json:"log_dirs,omitempty"`
+	Replicas   []recover.Replicas         `json:"replicas,omitempty"`
 }

@@ -14,6 +14,7 @@ func verifyCommand(e *env) *cli.Command {
 		Name: "verify", ArgsUsage: "PATH...", Usage: "say what is wrong, and what to run",
 		Description: `Checks framing, checksums, offsets, and every index and checkpoint against
 the log. It changes nothing, and works beside a running broker.
+Given several nodes, it also says what a start of the cluster would lose.
 
   logtool verify /var/lib/kafka --quick    # why does it not start?
   logtool verify /var/lib/kafka/orders-0 --deep

@@ -1,8 +1,10 @@
 package partition
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 
 	"logtool/pkg/partition/align"
 	"logtool/pkg/segment"
@@ -64,52 +66,86 @@ const maxRanges = 1000
 // different segment boundaries are no difference. compacted says that gaps are
 // expected, where the log directories do not.
 func Compare(ctx context.Context, a, b *View, compacted bool) (*Comparison, error) {
-	c := &comparer{views: [2]*View{a, b}, compacted: compacted}
-	c.sides = [2]*Side{&c.A, &c.B}
-	for i, v := range c.views {
+	p := new(pair)
+	if err := p.open(ctx, []*View{a, b}, []*Side{&p.A, &p.B}, compacted); err != nil {
+		return nil, err
+	}
+	var err error
+	p.Same, err = p.walk(ctx, p.step)
+	p.FirstDifference = p.difference
+	return &p.Comparison, err
+}
+
+// comparer finds the first difference among replicas.
+type comparer struct {
+	views      []*View
+	replicas   []*align.Replica
+	sides      []*Side
+	compacted  bool
+	difference *int64
+}
+
+func (c *comparer) open(ctx context.Context, views []*View, sides []*Side, compacted bool) error {
+	*c = comparer{views: views, replicas: make([]*align.Replica, len(views)), sides: sides, compacted: compacted}
+	for i, v := range views {
 		log, err := v.open(ctx)
 		if err == nil {
 			c.replicas[i], err = align.Open(ctx, log)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 		id, err := evidence.TopicID(log.Source, log.Dir)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		*c.sides[i] = Side{Path: v.Path, TopicID: id.Claims, StartOffset: c.replicas[i].Start, EndOffset: c.replicas[i].End, Only: []Range{}}
+		*sides[i] = Side{Path: v.Path, TopicID: id.Claims, StartOffset: c.replicas[i].Start, EndOffset: c.replicas[i].End, Only: []Range{}}
 	}
-	err := align.Walk(ctx, c.replicas[:], c.step)
-	c.A.Damage, c.B.Damage = c.replicas[0].Damage, c.replicas[1].Damage
-	c.Same = c.FirstDifference == nil && len(c.A.Damage)+len(c.B.Damage) == 0 && !c.OtherTopic()
-	return &c.Comparison, err
+	return nil
 }
 
-// comparer sums up the steps of two replicas.
-type comparer struct {
+// walk lends each step to visit, and reports whether the replicas are the same.
+func (c *comparer) walk(ctx context.Context, visit func(*align.Step)) (same bool, _ error) {
+	err := align.Walk(ctx, c.replicas, func(s *align.Step) error {
+		err := c.judge(s)
+		visit(s)
+		return err
+	})
+	same, id := c.difference == nil, ""
+	for i, side := range c.sides {
+		side.Damage, id = c.replicas[i].Damage, cmp.Or(id, side.TopicID)
+		same = same && len(side.Damage) == 0 && cmp.Or(side.TopicID, id) == id
+	}
+	return same, err
+}
+
+func (c *comparer) judge(s *align.Step) (err error) {
+	last := slices.Max(s.Has)
+	for i := 0; i < len(s.Has) && c.difference == nil && err == nil; i++ {
+		if s.Has[i] == align.Gap {
+			err = c.judgeGap(s.From, c.replicas[i])
+		} else if s.Has[i] >= 0 && s.Has[i] != last {
+			c.differAt(s.From)
+		}
+	}
+	return err
+}
+
+// pair sums up the steps of two replicas.
+type pair struct {
 	Comparison
-	views     [2]*View
-	replicas  [2]*align.Replica
-	sides     [2]*Side
-	compacted bool
-	growing   *Side // its last range in Only has not been followed by anything else
+	comparer
+	growing *Side // its last range in Only has not been followed by anything else
 }
 
 var places = map[int]string{align.Before: "before", align.Gap: "gap", align.After: "after"}
 
-func (c *comparer) step(s *align.Step) error {
-	if min(s.Has[0], s.Has[1]) >= 0 {
-		if c.growing = nil; s.Has[0] != s.Has[1] {
-			c.differAt(s.From)
-		}
-		return nil
+func (c *pair) step(s *align.Step) {
+	if owner, why := max(s.Has[0], s.Has[1]), min(s.Has[0], s.Has[1]); why < 0 {
+		c.note(c.sides[owner], Range{s.From, s.To, places[why]})
+	} else {
+		c.growing = nil
 	}
-	owner, why := max(s.Has[0], s.Has[1]), min(s.Has[0], s.Has[1])
-	if c.note(c.sides[owner], Range{s.From, s.To, places[why]}); why != align.Gap || c.FirstDifference != nil {
-		return nil
-	}
-	return c.judgeGap(s.From, c.replicas[1-owner])
 }
 
 // judgeGap makes a gap a difference, unless compaction explains it.
@@ -127,10 +163,7 @@ func (c *comparer) judgeGap(offset int64, in *align.Replica) error {
 }
 
 func (c *comparer) differAt(offset int64) {
-	if c.FirstDifference != nil {
-		return
-	}
-	c.FirstDifference = new(offset)
+	c.difference = new(offset)
 	for i, r := range c.replicas {
 		if it, path := r.Batch(); it != nil {
 			c.sides[i].Batch = &BatchAt{filepath.Base(path), it.Position, it.BaseOffset, it.LastOffset, it.LeaderEpoch, it.ProducerID, it.MaxTimestamp, it.CRC}
@@ -139,7 +172,7 @@ func (c *comparer) differAt(offset int64) {
 }
 
 // note adds offsets that only one side has.
-func (c *comparer) note(s *Side, r Range) {
+func (c *pair) note(s *Side, r Range) {
 	switch n := len(s.Only); {
 	case n > 0 && s.Only[n-1].Where == r.Where && (c.growing == s || s.Only[n-1].To == r.From):
 		s.Only[n-1].To = r.To

@@ -41,6 +41,11 @@ const (
 	CodeUnassigned         = check.Unassigned
 	CodeSetAside           = check.SetAside
 	CodeReadOffsetWrong    = check.ReadOffsetWrong
+	CodeReplicasForked     = check.ReplicasForked
+	CodeReplicaShort       = check.ReplicaShort
+	CodeReplicaHoled       = check.ReplicaHoled
+	CodeUnacknowledgedTail = check.DeposedTail
+	CodeNodeUnseen         = check.NodeUnseen
 )
 
 // Codes lists the codes of findings, worst first.

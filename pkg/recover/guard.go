@@ -66,7 +66,7 @@ func (w *writer) block(d *logDir, why string) {
 	for _, t := range tasks {
 		t.marker = journal.Never
 	}
-	w.plan(tasks, func(d *check.Diagnosis) (mend.Result, error) { return mend.KeepingMarker(d, why) })
+	w.plan(tasks, func(d *check.Diagnosis, _ *mend.Peers) (mend.Result, error) { return mend.KeepingMarker(d, why) })
 }
 
 // exposedIn lists the logs, of every partition in the directory, that a start
@@ -93,7 +93,7 @@ func (w *writer) exposedIn(d *logDir) (exposed []string, err error) {
 		}
 	}
 	w.each(others, func(other *task) (err error) {
-		other.Exposed, err = w.env.Exposed(other.Partition, &d.LogDir, other.Scope.Edited)
+		other.Exposed, err = d.env.Exposed(other.Partition, &d.LogDir, other.Scope.Edited)
 		return err
 	})
 	for _, other := range others {

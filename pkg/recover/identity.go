@@ -1,6 +1,7 @@
 package recover
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -11,9 +12,10 @@ import (
 )
 
 // identity is what the repair says of the node.
-func (r *Repair) identity(j *job, replica *mend.Replica) (id check.Identity, err error) {
-	if id.ClusterID = r.ClusterID; replica != nil {
-		id.Replica = replica.Target
+func (r *Repair) identity(j *job, replicas []*mend.Replica) (id check.Identity, err error) {
+	id.ClusterID = r.ClusterID
+	for _, replica := range replicas {
+		id.Replica = cmp.Or(id.Replica, replica.Target)
 	}
 	if r.NodeID != nil {
 		if id.NodeID = strconv.Itoa(int(*r.NodeID)); *r.NodeID < 0 {

@@ -51,6 +51,10 @@ type job struct {
 	dirs  []*logDir
 	tasks []*task
 	lock  layout.Lock
+
+	paths  []string
+	nodes  []check.Node // if there are several
+	groups []*group
 }
 
 // logDir is a log directory's part in a call.
@@ -59,6 +63,9 @@ type logDir struct {
 	tasks       []*task
 	findings    []*check.Finding // that belong to no partition
 	keepsMarker bool             // though logs change
+	env         *check.Env       // its node's
+	node        int32
+	readOnly    error // why it could not be locked
 }
 
 // task is a partition's part in a call. Once err is set it is passed over.
@@ -72,6 +79,11 @@ type task struct {
 	resumed           *journal.Resumed
 	applied           bool
 	changed, undoable bool
+
+	group   *group
+	borrows bool     // its plan reads other replicas' files
+	wanting bool     // it needs a repair, and can only be read
+	planned *planned // in a dry run
 }
 
 func newJob(ctx context.Context, paths []string, options Options) (*job, error) {
@@ -79,7 +91,11 @@ func newJob(ctx context.Context, paths []string, options Options) (*job, error) 
 	if err != nil {
 		return nil, err
 	}
-	return jobOn(ctx, inventory, options)
+	j, err := jobOn(ctx, inventory, options)
+	if err == nil {
+		j.paths = paths
+	}
+	return j, err
 }
 
 func jobOn(ctx context.Context, inventory layout.Inventory, options Options) (*job, error) {
@@ -101,6 +117,9 @@ func jobOn(ctx context.Context, inventory layout.Inventory, options Options) (*j
 	j.env = &check.Env{
 		Ctx: ctx, Inventory: inventory, Meter: check.NewMeter(options.Rate, options.Progress, inventory), Workers: max(options.Jobs/max(len(j.tasks), 1), 1),
 		MaxBatchBytes: options.MaxBatchBytes, MetadataSource: vfs.Host, MetadataDir: options.MetadataDir,
+	}
+	for _, d := range j.dirs {
+		d.env = j.env
 	}
 	return j, nil
 }
@@ -124,7 +143,7 @@ func (j *job) start(writing bool) (err error) {
 	locked := map[string]bool{"": true}
 	for _, d := range j.dirs {
 		if writing && d.Path != "" { // that covers its partitions, however many they are
-			err = j.lock.LogDir(d.Path)
+			err = j.lockLogDir(d)
 		}
 		for _, t := range d.tasks {
 			if writing && d.Path == "" && !locked[t.Dir] && err == nil {
@@ -138,17 +157,21 @@ func (j *job) start(writing bool) (err error) {
 	if err = j.readLogDirs(); err == nil && j.MetadataDir != "" {
 		_, err = j.env.Metadata()
 	}
-	return err
+	if err == nil {
+		err = j.divide()
+	}
+	return cmp.Or(err, j.refuseReadOnly())
 }
 
-// addAbsent adds the partitions that should be there, and are not.
+// addAbsent adds the partitions that should be there and are not, and groups the replicas.
 func (j *job) addAbsent() {
 	for _, d := range j.dirs {
-		for _, place := range j.env.Absent(&d.LogDir) {
+		for _, place := range d.env.Absent(&d.LogDir) {
 			t := &task{Partition: place, home: d}
 			d.tasks, j.tasks = append(d.tasks, t), append(j.tasks, t)
 		}
 	}
+	j.gather()
 }
 
 func (j *job) readLogDirs() (err error) {
@@ -186,7 +209,7 @@ func those(tasks []*task, keep func(*task) bool) []*task {
 func (j *job) examineLogDirs() (err error) {
 	for _, d := range j.dirs {
 		found, dirErr := d.Examine(j.scope.Narrow)
-		ofNode, nodeErr := j.env.ExamineNode(&d.LogDir)
+		ofNode, nodeErr := d.env.ExamineNode(&d.LogDir)
 		d.findings, err = append(found, ofNode...), errors.Join(err, dirErr, nodeErr)
 	}
 	return err
@@ -201,7 +224,7 @@ func (j *job) findings() []Finding {
 	for _, d := range j.dirs {
 		all = append(all, mend.TellShared(d.findings))
 	}
-	return worstFirst(append(all, mend.TellShared(j.env.Duplicates()))...)
+	return worstFirst(append(all, j.acrossNodes())...)
 }
 
 func (j *job) err() error {

@@ -43,7 +43,7 @@ func (w *writer) outcome(err error) (*Outcome, error) {
 		}
 		t.Plan = plan.Plan{}
 	}
-	o.Findings = w.findings()
+	o.Findings, o.Replicas = w.findings(), w.replicas()
 	for _, d := range w.dirs {
 		err = errors.Join(err, w.aftermath(d, o))
 	}

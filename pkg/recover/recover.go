@@ -60,6 +60,8 @@ type Repair struct {
 	// raw batches. ReplicaStream is such batches from a pipe.
 	Replica       string
 	ReplicaStream io.Reader
+	// Replicas are more such paths. That of the latest leader is tried first.
+	Replicas []string
 	// Heal corrects a single flipped bit where there is one answer.
 	Heal bool
 	// Salvage drops the damaged bytes and leaves a gap in the offsets.
@@ -103,6 +105,8 @@ type Outcome struct {
 	RereadBytes *int64 `json:"reread_bytes,omitempty"`
 	// Undo lists the commands that put everything back.
 	Undo []string `json:"undo"`
+	// Replicas is how the replicas then relate, if the paths are several nodes'.
+	Replicas []Replicas `json:"replicas,omitempty"`
 }
 
 // Action is one thing done to one file.
@@ -120,7 +124,8 @@ type Loss struct {
 	LastOffset  *int64 `json:"last_offset,omitempty"`
 }
 
-// Recover repairs partitions and log directories. It fails with an error that
+// Recover repairs partitions and log directories, and levels the replicas if those
+// are several nodes'. It fails with an error that
 // is partition.ErrLocked while a broker or another writer holds one. Run twice,
 // the second run changes nothing.
 func Recover(ctx context.Context, paths []string, repair Repair) (_ *Outcome, err error) {
@@ -141,30 +146,41 @@ func Recover(ctx context.Context, paths []string, repair Repair) (_ *Outcome, er
 	}
 	var spool source.Spool
 	defer func() { err = errors.Join(err, spool.Close()) }()
-	if wish.Replica, err = repair.replica(len(j.tasks) > 1 || j.dirs[0].Whole && repair.ReplicaStream == nil && len(j.tasks) == 0, &spool); err != nil {
+	if wish.Replicas, err = repair.replicas(len(j.tasks) > 1 || j.dirs[0].Whole && repair.ReplicaStream == nil && len(j.tasks) == 0, &spool); err != nil {
 		return nil, err
 	}
-	if j.env.Identity, err = repair.identity(j, wish.Replica); err != nil {
+	if j.env.Identity, err = repair.identity(j, wish.Replicas); err != nil {
 		return nil, err
 	}
-	return j.write("recover", repair.Writing, func(d *check.Diagnosis) (mend.Result, error) { return mend.Recover(d, wish) })
+	return j.write("recover", repair.Writing, func(d *check.Diagnosis, peers *mend.Peers) (mend.Result, error) {
+		own := wish
+		own.Peers = peers
+		return mend.Recover(d, own)
+	})
 }
 
 var endings = map[Ending]batch.ControlType{Committed: batch.Commit, Aborted: batch.Abort, StillOpen: mend.StillOpen}
 
-func (r *Repair) replica(many bool, spool *source.Spool) (_ *mend.Replica, err error) {
-	from := &mend.Replica{Name: "the piped replica", Stream: r.ReplicaStream, Spool: spool, Many: many}
-	if from.Stream == nil {
-		if from.Name = r.Replica; from.Name == "" {
-			return nil, nil
-		} else if from.Target, err = layout.Resolve(vfs.Host, r.Replica); err != nil {
+func (r *Repair) replicas(many bool, spool *source.Spool) (all []*mend.Replica, err error) {
+	paths := r.Replicas
+	if r.ReplicaStream != nil {
+		all = []*mend.Replica{{Name: "the piped replica", Stream: r.ReplicaStream, Spool: spool}}
+	} else if r.Replica != "" {
+		paths = append([]string{r.Replica}, paths...)
+	}
+	for _, path := range paths {
+		from := &mend.Replica{Name: path, Many: many}
+		if from.Target, err = layout.Resolve(vfs.Host, path); err != nil {
 			return nil, err
 		}
+		all = append(all, from)
 	}
-	if t := from.Target; many && (t == nil || !t.Whole && (t.Partitions[0].File != "" || t.Partitions[0].Topic == "")) {
-		return nil, errors.New("this replica can fill one partition only: name that one, or give the replica's log directory")
+	for _, from := range all {
+		if t := from.Target; many && (t == nil || !t.Whole && (t.Partitions[0].File != "" || t.Partitions[0].Topic == "")) {
+			return nil, errors.New("this replica can fill one partition only: name that one, or give the replica's log directory")
+		}
 	}
-	return from, nil
+	return all, nil
 }
 
 func (r *Repair) validate(j *job) error {

@@ -44,7 +44,7 @@ func Trim(ctx context.Context, path string, t Trimming) (*Outcome, error) {
 	case !t.NoUndo && t.UndoDir == "" && !t.DryRun || t.UndoDir != "" && within(t.UndoDir, path):
 		return nil, errors.New("trim frees space, so it keeps nothing in the partition: give --undo-dir on another disk, or --no-undo")
 	}
-	return j.write("trim", t.Writing, func(d *check.Diagnosis) (mend.Result, error) {
+	return j.write("trim", t.Writing, func(d *check.Diagnosis, _ *mend.Peers) (mend.Result, error) {
 		// Without a journal, nothing shows that a run was killed before its last sync.
 		for _, dir := range []string{d.Dir, d.LogDir} {
 			if dir != "" && !t.DryRun {

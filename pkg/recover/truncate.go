@@ -27,7 +27,7 @@ func Truncate(ctx context.Context, path string, t Truncation) (*Outcome, error) 
 	if err != nil {
 		return nil, err
 	}
-	return j.write("truncate", t.Writing, func(d *check.Diagnosis) (mend.Result, error) {
+	return j.write("truncate", t.Writing, func(d *check.Diagnosis, _ *mend.Peers) (mend.Result, error) {
 		return mend.Truncate(d, mend.Truncation{To: t.To, ToTime: t.ToTime, SplitBatch: t.SplitBatch, Allowed: t.allowed()})
 	})
 }

@@ -24,6 +24,8 @@ type Report struct {
 	Records    int64     `json:"records"`
 	Bytes      int64     `json:"bytes"`
 	Findings   []Finding `json:"findings"` // worst first
+	// Replicas is how each partition's replicas relate, if the paths are several nodes'.
+	Replicas []Replicas `json:"replicas,omitempty"`
 }
 
 // Verify checks files, partitions and log directories. It changes nothing, and
@@ -60,23 +62,31 @@ func (j *job) verify() (*Report, error) {
 	if err := j.start(false); err != nil {
 		return nil, err
 	}
+	return j.check()
+}
+
+func (j *job) check() (*Report, error) {
 	present := len(j.tasks)
 	j.addAbsent()
 	var mu sync.Mutex
 	var total check.Counts
-	j.each(j.tasks, func(t *task) error {
-		d, err := j.env.ExamineSettled(t.Partition, &t.home.LogDir, j.scope)
-		if err == nil {
-			t.Findings, err = mend.Tell(d)
-			t.Exposed = d.Exposed()
-			mu.Lock()
-			defer mu.Unlock()
-			total.Add(d.Counts)
-		}
+	j.survey(j.tasks, func(t *task) (*check.Diagnosis, error) {
+		return t.home.env.ExamineSettled(t.Partition, &t.home.LogDir, j.scope)
+	}, func(t *task, d *check.Diagnosis) (err error) {
+		t.Findings, err = mend.Tell(d)
+		t.Exposed = d.Exposed()
+		mu.Lock()
+		defer mu.Unlock()
+		total.Add(d.Counts)
 		return err
 	})
 	err := errors.Join(j.err(), j.examineLogDirs())
 	j.unblockAdvice()
+	for _, t := range j.tasks {
+		if c := t.comparison(); c != nil {
+			c.Advise(t.Dir, t.Findings, j.levelCommand())
+		}
+	}
 	findings := j.findings()
-	return &Report{err == nil && !hasError(findings), j.Depth, present, total.Segments, total.Batches, total.Records, total.Bytes, findings}, err
+	return &Report{err == nil && !hasError(findings), j.Depth, present, total.Segments, total.Batches, total.Records, total.Bytes, findings, j.replicas()}, err
 }

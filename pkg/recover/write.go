@@ -27,7 +27,7 @@ type writer struct {
 }
 
 // write locks, has each partition planned, and applies the plans.
-func (j *job) write(command string, how Writing, decide func(*check.Diagnosis) (mend.Result, error)) (_ *Outcome, err error) {
+func (j *job) write(command string, how Writing, decide decider) (_ *Outcome, err error) {
 	w := &writer{job: j, Writing: how, command: command}
 	if err := w.validate(); err != nil {
 		return nil, err
@@ -43,21 +43,26 @@ func (j *job) write(command string, how Writing, decide func(*check.Diagnosis) (
 	if !j.scope.Narrow {
 		j.addAbsent()
 	}
-	w.plan(j.tasks, decide)
+	w.survey(j.tasks, w.examine, func(t *task, d *check.Diagnosis) error { return w.decide(t, d, decide) })
 	err = j.examineLogDirs()
 	for _, d := range j.dirs {
+		if d.readOnly != nil {
+			w.leave(d)
+			continue
+		}
+		w.replan(d, decide)
 		err = errors.Join(err, w.applyAll(d))
 	}
+	err = errors.Join(err, w.compareAgain())
 	return w.outcome(errors.Join(w.unchecked, j.err(), err))
 }
 
-func (w *writer) plan(tasks []*task, decide func(*check.Diagnosis) (mend.Result, error)) {
+func (w *writer) plan(tasks []*task, decide decider) {
 	w.each(tasks, func(t *task) error {
-		d, err := w.env.Examine(t.Partition, &t.home.LogDir, w.scope)
+		d, err := w.examine(t)
 		if err == nil {
-			t.Result, err = decide(d)
+			err = w.decide(t, d, decide)
 		}
-		t.slim()
 		return err
 	})
 }
@@ -126,7 +131,7 @@ func (j *job) finishInterrupted(undoDir string) error {
 		return err
 	}
 	batch, store := journal.Batch{Jobs: j.Jobs}, journal.NewStore(undoDir)
-	j.each(j.tasks, func(t *task) (err error) {
+	j.each(those(j.tasks, func(t *task) bool { return t.home.readOnly == nil }), func(t *task) (err error) {
 		t.resumed, err = batch.Resume(t.Partition, store)
 		return err
 	})
@@ -144,7 +149,7 @@ func (j *job) finishInterrupted(undoDir string) error {
 // sweep clears away the directories that interrupted runs were making or removing.
 func (j *job) sweep() (err error) {
 	for _, d := range j.dirs {
-		if d.Whole && d.Path != "" {
+		if d.Whole && d.Path != "" && d.readOnly == nil {
 			err = errors.Join(err, journal.Sweep(d.Path))
 		}
 	}

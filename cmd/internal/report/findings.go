@@ -58,6 +58,8 @@ func (r Report) Verify(v *recover.Report, complete bool) {
 	switch found := tally(v.Findings); {
 	case !complete:
 		r.verdict("INCOMPLETE", color.FgRed, strings.TrimSuffix("not everything could be read; in the rest: "+found, "; in the rest: "))
+	case atRisk(v.Replicas) != "" && !v.OK:
+		r.verdict("AT RISK", color.FgRed, strings.TrimPrefix(strays(v.Findings)+"; ", "; ")+atRisk(v.Replicas)+"; "+found)
 	case strays(v.Findings) != "":
 		r.verdict(map[bool]string{true: "AT RISK", false: "DAMAGED"}[v.OK], color.FgRed, strays(v.Findings)+"; "+found)
 	case !v.OK:
@@ -69,6 +71,7 @@ func (r Report) Verify(v *recover.Report, complete bool) {
 	}
 	r.Text("", fmt.Sprintf("A %s check of %s: %s, %s, %s, %s.", v.Depth, screen.Count(v.Partitions, "partition"),
 		screen.Count(v.Segments, "segment"), screen.Count(v.Batches, "batch"), screen.Count(v.Records, "record"), screen.Size(v.Bytes)))
+	r.Replicas(v.Replicas)
 	r.findings(v.Findings)
 }
 

@@ -53,6 +53,7 @@ func (r Report) Outcome(o *recover.Outcome, done string, complete bool) {
 			return f.Severity == recover.Note && f.Code != recover.CodeOpenTransaction
 		})
 	}
+	r.Replicas(o.Replicas)
 	r.findings(findings)
 	r.next(o, remains || stray != "" || !complete)
 }
@@ -139,6 +140,8 @@ func (r Report) next(o *recover.Outcome, remains bool) {
 		r.Text("Next: ", "settle what remains above before you start the broker.")
 	case len(o.Acknowledged) > 0:
 		r.Text("Next: ", "fill from a replica, or see that one leads; then start the broker.")
+	case len(o.Replicas) > 0:
+		r.Text("Next: ", "start all the nodes.")
 	default:
 		r.Text("Next: ", "start the broker.")
 	}

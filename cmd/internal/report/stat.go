@@ -25,12 +25,18 @@ func (r Report) Stat(summaries []*partition.Summary, many bool) {
 	summaries = slices.Clone(summaries)
 	slices.SortStableFunc(summaries, func(a, b *partition.Summary) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	var total int64
+	names := map[string]int{}
 	for _, s := range summaries {
 		total += s.Bytes
+		names[filepath.Base(s.Path)]++
 	}
 	var rows [][]string
 	for _, s := range summaries[:r.atMost(tableRows, len(summaries))] {
-		rows = append(rows, r.statRow(filepath.Base(s.Path), s.StartOffset, s.EndOffset, s.FirstTimestamp, s.MaxTimestamp, s.Bytes, summaries[0].Bytes))
+		name := filepath.Base(s.Path)
+		if len(names) < len(summaries) {
+			name = s.Path
+		}
+		rows = append(rows, r.statRow(name, s.StartOffset, s.EndOffset, s.FirstTimestamp, s.MaxTimestamp, s.Bytes, summaries[0].Bytes))
 	}
 	r.Text("", screen.Count(len(summaries), "partition")+", "+screen.Size(total), color.Bold)
 	r.statTable("PARTITION", rows)

@@ -21,7 +21,8 @@ type Image struct {
 	// overrule something here.
 	Unread int
 
-	configs map[resource]map[string]string
+	configs    map[resource]map[string]string
+	candidates map[partitionKey]candidates
 }
 
 // NoNode stands for a node whose id is not known.

@@ -20,7 +20,7 @@ type replay struct {
 func newReplay() *replay {
 	return &replay{names: map[schema.UUID]string{}, leaderEpoch: -1, Image: Image{
 		Topics: map[string]Topic{}, Deleted: map[string]string{}, Brokers: map[int32][]string{}, Features: map[string]int16{},
-		Leader: NoNode, configs: map[resource]map[string]string{},
+		Leader: NoNode, configs: map[resource]map[string]string{}, candidates: map[partitionKey]candidates{},
 	}}
 }
 
@@ -72,6 +72,7 @@ func (m *replay) record(record schema.Record) {
 }
 
 func (m *replay) apply(record schema.Record) {
+	m.nominate(record)
 	switch r := record.(type) {
 	case *schema.TopicRecord:
 		m.Topics[r.Name], m.names[r.TopicID] = Topic{r.TopicID.String(), map[int32][]Replica{}}, r.Name

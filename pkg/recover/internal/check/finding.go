@@ -96,6 +96,11 @@ const (
 	Unassigned         = "unassigned-partition"
 	SetAside           = "set-aside"
 	ReadOffsetWrong    = "read-offset-wrong"
+	ReplicasForked     = "replicas-forked"
+	ReplicaShort       = "replica-short"
+	ReplicaHoled       = "replica-holed"
+	DeposedTail        = "unacknowledged-tail"
+	NodeUnseen         = "node-unseen"
 )
 
 const willNotStart = "will not start"
@@ -111,6 +116,9 @@ func Rank(code string) int {
 // Codes lists them, worst first.
 var Codes = []Code{
 	{InterruptedRepair, "starts, and loses no more than it would have before the repair"},
+	{ReplicasForked, "serves other records after a change of leader, or truncates one side to match the other"},
+	{ReplicaShort, "may elect this replica; the others then truncate to match"},
+	{ReplicaHoled, "serves the records on both sides when this replica leads, and never refills the gap"},
 	{SegmentMisnamed, "empties it and deletes every later segment, if it checks this one; otherwise consumers get the wrong records"},
 	{MissingPartition, "makes it anew, empty; if this replica then leads, the others truncate to match"},
 	{MissingOffsets, "serves the records on both sides, and no replica refills the gap"},
@@ -142,6 +150,8 @@ var Codes = []Code{
 	{Leftover, "removes it at its next start"},
 	{SnapshotWrong, "removes it and replays the log"},
 	{BadEpoch, "may record the wrong epoch, and replicas may then truncate to the wrong offset"},
+	{DeposedTail, "truncates it once this replica follows the later leader"},
+	{NodeUnseen, "may elect a replica that was not compared"},
 	{OffsetOverflow, "splits the segment at its next start"},
 	{FutureTimestamp, "keeps this segment and all later ones until that time has passed its retention"},
 	{OpenTransaction, "holds read_committed consumers at its first offset until it ends"},

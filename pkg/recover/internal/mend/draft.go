@@ -40,6 +40,7 @@ type draft struct {
 	warnings, refusals []string
 	truncates          bool // it ends the log on purpose
 	tailGivenUp        bool
+	levelled           bool // if so, only to follow a later leader
 	allowed            Risks
 	decided            []checkpoint.Decision // and not yet in the plan
 	acknowledged       []Told
@@ -127,10 +128,10 @@ func (p *draft) removal(base int64) (changes []plan.Change) {
 // finish adds the repairs that need no flag, and gives the result.
 func (p *draft) finish() (Result, error) {
 	// Ending a log lower makes a start read the segment that is then its last.
-	if p.Truncated && !p.allowed.Has(ExposedDamage) && p.LogDir != "" && !p.Files.LogDir.Marker && p.Exposed() != "" && !p.StartReads(p.first.Segments[len(p.Segments)-1]) {
+	if p.Truncated && !p.levelled && !p.allowed.Has(ExposedDamage) && p.LogDir != "" && !p.Files.LogDir.Marker && p.Exposed() != "" && !p.StartReads(p.first.Segments[len(p.Segments)-1]) {
 		p.refuse("a broker's next start would then cut %s at its damage; mend that first, or add %s", p.Exposed(), ExposedDamage.Flag())
 	}
-	if end := p.End(); len(p.Edited) > 0 && end < max(p.first.End(), p.Files.Acknowledged()) {
+	if end := p.End(); len(p.Edited) > 0 && !p.levelled && end < max(p.first.End(), p.Files.Acknowledged()) {
 		p.warn("the log now ends at offset %d. This replica must not be elected leader while another holds more: that one would truncate to match", end)
 	}
 	r := Result{Acknowledged: p.acknowledged, Exposed: p.Exposed(), Partial: p.Partial, Scope: p.Scope}
@@ -153,7 +154,7 @@ func (p *draft) finish() (Result, error) {
 			}
 		}
 	}
-	p.plan.Urgent = p.plan.Urgent && !p.Truncated
+	p.plan.Urgent = p.plan.Urgent && (!p.Truncated || p.levelled)
 	r.Plan, r.Warnings, r.Refusals = p.plan.With(changes...), p.warnings, p.refusals
 	var err error
 	r.Findings, err = p.tell(slices.DeleteFunc(remain, func(f *check.Finding) bool { return f.Code == check.Ownership && gone[f.Path] }))

@@ -5,14 +5,16 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
+
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/partition/align"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/plan"
 	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/scan"
-	"math"
-	"slices"
 )
 
 // stretch is ranges with no intact batch between them, or one batch of an odd epoch.
@@ -31,6 +33,7 @@ func (f *filling) stretches() (all []stretch, err error) {
 	if f.File == "" && !slices.ContainsFunc(f.Damage, func(d *check.Damage) bool { return d.Code == check.UnknownFormat }) {
 		ranges = append(ranges, f.Gaps()...)
 	}
+	ranges = slices.DeleteFunc(ranges, f.leaves)
 	slices.SortStableFunc(ranges, func(a, b *check.Damage) int {
 		return cmp.Or(cmp.Compare(a.Segment.Base, b.Segment.Base), cmp.Compare(a.Position, b.Position))
 	})
@@ -111,12 +114,12 @@ func (f *filling) put(d *check.Damage, got fill) {
 		switch path := layout.Path(f.Dir, piece.base, layout.Log); {
 		case i > 0:
 			f.created = append(f.created, plan.Change{Path: path, Content: piece.Content})
-			f.did("fill", path, "make it with %s from %s", records, f.replica.name)
+			f.did("fill", path, "make it with %s from %s", records, f.replica.origin())
 			continue
 		case d.Length > 0:
-			f.did("fill", d.Segment.Holder, "replace %s at position %d with %s from %s", say.Plural(d.Length, "damaged byte"), d.Position, records, f.replica.name)
+			f.did("fill", d.Segment.Holder, "replace %s at position %d with %s from %s", say.Plural(d.Length, "damaged byte"), d.Position, records, f.replica.origin())
 		case piece.Size() > 0:
-			f.did("fill", d.Segment.Holder, "add %s from %s at position %d", records, f.replica.name, d.Position)
+			f.did("fill", d.Segment.Holder, "add %s from %s at position %d", records, f.replica.origin(), d.Position)
 		default:
 			continue
 		}
@@ -128,13 +131,13 @@ func (f *filling) put(d *check.Damage, got fill) {
 // checkpoint bears ours out.
 func (f *filling) takeEpoch(d *check.Damage) error {
 	it, err := f.replica.Reach(d.BaseOffset)
-	if it == nil || it.LeaderEpoch == d.LeaderEpoch || !sameButEpoch(it.Header, d.Header) {
+	if it == nil || it.LeaderEpoch == d.LeaderEpoch || !align.SameButEpoch(it.Header, d.Header) {
 		return err
 	}
 	if claimed, known := check.EpochAt(f.Epochs.Claims, d.BaseOffset); !known || claimed != d.LeaderEpoch {
 		epoch := binary.BigEndian.AppendUint32(nil, uint32(it.LeaderEpoch))
 		f.round[d.Segment] = append(f.round[d.Segment], plan.Edit{Position: d.Position + epochFieldAt, Length: int64(len(epoch)), With: plan.Bytes(epoch)})
-		f.did("fill", d.Segment.Holder, "give the batch at offset %d leader epoch %d, as %s has it", d.BaseOffset, it.LeaderEpoch, f.replica.name)
+		f.did("fill", d.Segment.Holder, "give the batch at offset %d leader epoch %d, as %s has it", d.BaseOffset, it.LeaderEpoch, f.replica.origin())
 	}
 	return nil
 }
@@ -180,10 +183,11 @@ func (f *filling) collect(d *check.Damage) (got fill, why string, err error) {
 	tail, before := got.Last == math.MaxInt64, d.Position
 	for next := got.First; next <= got.Last && !(tail && f.File != "" && got.size >= d.Length); {
 		it, err := r.Reach(next)
-		switch damaged := r.Damaged() && (it == nil || it.BaseOffset > next); {
+		// Of a gap, any part that a peer has is a gain.
+		switch damaged := r.Damaged() && (it == nil || it.BaseOffset > next) && (r.peers == nil || tail || d.Code != check.OffsetGap); {
 		case err != nil:
 			return got, "", err
-		case damaged && (!tail || got.size < d.Length):
+		case damaged && (!tail || got.size < d.Length && (r.peers == nil || d.Code != check.TornTail)):
 			return got, damagedToo, nil
 		case damaged || it == nil || it.LastOffset > got.Last || tail && f.superseded(it):
 			return got, "", nil
@@ -214,5 +218,5 @@ func (f *filling) collect(d *check.Damage) (got fill, why string, err error) {
 // acknowledged. Kafka would truncate it, so it must not spread.
 func (f *filling) superseded(it *scan.Item) bool {
 	epoch, known := check.EpochAt(f.Epochs.Claims, it.BaseOffset)
-	return known && f.Epochs.Sound() && it.Magic == 2 && it.LeaderEpoch < epoch && it.BaseOffset >= f.Files.Acknowledged()
+	return f.replica.peers == nil && known && f.Epochs.Sound() && it.Magic == 2 && it.LeaderEpoch < epoch && it.BaseOffset >= f.Files.Acknowledged()
 }

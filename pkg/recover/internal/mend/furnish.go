@@ -1,12 +1,13 @@
 package mend
 
 import (
+	"path/filepath"
+	"slices"
+
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/partition/logview"
 	"logtool/pkg/recover/internal/plan"
-	"path/filepath"
-	"slices"
 )
 
 // furnish gives a partition that has no segment an empty one, where a replica's
@@ -23,15 +24,20 @@ func (p *draft) furnish(from *logview.Log) error {
 		if !small && !layout.IsKRaftSnapshot(e.Name) || p.Listing.Has(e.Name) {
 			continue
 		}
-		path := filepath.Join(from.Dir, e.Name)
-		info, err := from.Source.Stat(path)
-		if err != nil {
+		copied, err := p.copyOf(from, e.Name)
+		if copies = append(copies, copied); err != nil {
 			return err
 		}
-		copies = append(copies, plan.Change{Path: filepath.Join(p.Dir, e.Name), Content: plan.Range(from.Source, path, 0, info.Size)})
-		p.did("copy", filepath.Join(p.Dir, e.Name), "copy it from %s", from.Dir)
 	}
 	return p.begin(from.Segments[0].Base, copies...)
+}
+
+// copyOf takes one of a replica's small files.
+func (p *draft) copyOf(from *logview.Log, name string) (plan.Change, error) {
+	path := filepath.Join(from.Dir, name)
+	info, err := from.Source.Stat(path)
+	p.did("copy", filepath.Join(p.Dir, name), "copy it from %s", from.Dir)
+	return plan.Change{Path: filepath.Join(p.Dir, name), Content: plan.Range(from.Source, path, 0, info.Size)}, err
 }
 
 // begin plans a first, empty segment. What is lost then lies past the log's end.

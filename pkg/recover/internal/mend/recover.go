@@ -12,7 +12,8 @@ import (
 
 // Wish says which of the repairs that need a flag may be made.
 type Wish struct {
-	Replica                 *Replica
+	Peers                   *Peers
+	Replicas                []*Replica
 	Heal, Salvage, Truncate bool
 	Allowed                 Risks
 	// KeepDoubtful, if set, settles what becomes of batches on which the evidence ties.
@@ -31,8 +32,11 @@ func Recover(d *check.Diagnosis, wish Wish) (_ Result, err error) {
 	}
 	p := newDraft(d, wish.Allowed)
 	var failures []string
-	if err = p.putInPlace(); wish.Replica != nil && err == nil {
-		failures, err = p.fill(wish.Replica)
+	if err = p.putInPlace(); wish.Peers != nil && err == nil {
+		failures, err = p.level(wish.Peers)
+	}
+	if len(wish.Replicas) > 0 && err == nil {
+		failures, err = p.fillAll(wish.Replicas)
 	}
 	if d.Absent && len(failures) > 0 && !wish.Salvage && err == nil {
 		p.refuse("it was not made again: %s", strings.Join(failures, "; "))

@@ -1,9 +1,11 @@
 package mend
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"path/filepath"
 	"slices"
 
@@ -28,6 +30,21 @@ type Replica struct {
 	Many   bool          // it serves several partitions
 }
 
+// find gives the directory or file that stands for p.
+func (from *Replica) find(p *draft) (place layout.Partition, found bool) {
+	if from.Target == nil {
+		return place, false
+	} else if !from.Target.Whole && !from.Many {
+		return from.Target.Partitions[0], true
+	}
+	for _, place := range from.Target.Of(p.Topic) {
+		if place.Number == p.Number {
+			return place, true
+		}
+	}
+	return place, false
+}
+
 // open finds the replica of p, and sees that it is one; nil if the source has none.
 func (from *Replica) open(p *draft) (*replicaReader, error) {
 	r := &replicaReader{ctx: p.Ctx, name: from.Name, decoder: batch.Decoder{MaxBytes: p.MaxBatchBytes}}
@@ -36,14 +53,10 @@ func (from *Replica) open(p *draft) (*replicaReader, error) {
 		r.Reader = align.NewReader(r.cursor)
 		return r, nil
 	}
-	places := from.Target.Partitions
-	if from.Target.Whole || from.Many {
-		places = slices.DeleteFunc(slices.Clone(places), func(other layout.Partition) bool { return other.Partition != p.Partition.Partition })
-	}
-	if len(places) == 0 {
+	place, found := from.find(p)
+	if !found {
 		return nil, nil
 	}
-	place := places[0]
 	var err error
 	if place.File == "" {
 		err = r.identify(p, place)
@@ -90,6 +103,7 @@ type filling struct {
 	names   []int64               // at which the partition's other files have a segment begin
 	odd     map[batch.Header]bool // batches whose epoch may be wrong
 	filled  []checkpoint.Range
+	leaves  func(*check.Damage) bool // as it is
 }
 
 // fill copies from a replica all that the log lacks, and says why not where it
@@ -102,13 +116,38 @@ func (p *draft) fill(from *Replica) (failures []string, err error) {
 	if r == nil {
 		return failures, err
 	}
-	defer r.close()
 	if len(p.Segments) == 0 && r.log != nil && r.sameTopic {
 		if err := p.furnish(r.log); err != nil {
 			return nil, err
 		}
 	}
-	f := &filling{draft: p, replica: r, round: edits{}, odd: map[batch.Header]bool{}}
+	return p.fillFrom(r, func(*check.Damage) bool { return false })
+}
+
+// fillAll tries replicas in turn. Why one could not help matters only if none could.
+func (p *draft) fillAll(replicas []*Replica) (failures []string, _ error) {
+	epochs := map[*Replica]int32{}
+	for _, from := range replicas {
+		if place, found := from.find(p); found {
+			stored, _ := evidence.Epochs(place.Source, place.Dir) // identify reports a failure
+			epochs[from], _ = check.EpochAt(stored.Claims, math.MaxInt64)
+		}
+	}
+	// The latest leader's goes first, so that an older one's tail finds its place taken.
+	for _, from := range slices.SortedStableFunc(slices.Values(replicas), func(a, b *Replica) int { return cmp.Compare(epochs[b], epochs[a]) }) {
+		more, err := p.fill(from)
+		if failures = append(failures, more...); err != nil {
+			return nil, err
+		} else if len(more) == 0 && len(p.open()) == 0 && p.Gone == nil {
+			failures = nil
+		}
+	}
+	return failures, nil
+}
+
+func (p *draft) fillFrom(r *replicaReader, leaves func(*check.Damage) bool) (failures []string, err error) {
+	defer r.close()
+	f := &filling{draft: p, replica: r, round: edits{}, odd: map[batch.Header]bool{}, leaves: leaves}
 	stretches, err := f.stretches()
 	if err != nil {
 		return nil, err

@@ -1,0 +1,197 @@
+package cluster
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/partition/align"
+	"logtool/pkg/partition/kraft"
+	"logtool/pkg/recover/internal/check"
+	"logtool/pkg/segment/scan"
+)
+
+// walk reads the replicas side by side, a batch at a time.
+type walk struct {
+	*Comparison
+	members []Member
+	image   *kraft.Image
+	named   bool
+	from    int64
+	// idleLeader means that acknowledged records are disowned by an epoch in which
+	// nothing was written. With byRecords such epochs do not count.
+	idleLeader, byRecords bool
+
+	latest   *cursor // its epochs are the log's
+	cursors  []*cursor
+	log      align.Union // those that have not parted from it
+	together bool        // they have had a batch in common
+}
+
+type cursor struct {
+	*Replica
+	*align.Member
+	witnessed bool // its checkpoint has all its epochs
+}
+
+// maxRanges bounds the lists of a replica. More gaps than that are a cleaner's.
+const maxRanges = 1000
+
+func (w *walk) run() error {
+	if err := w.begin(); err != nil {
+		return err
+	}
+	all := w.log
+	all.Members = slices.Clone(all.Members)
+	defer all.Close()
+	all.Seek(w.members[0].Ctx, w.from)
+	for next := max(w.from, w.Start); w.Fork == nil; {
+		it, err := w.log.Reach(next)
+		if err != nil {
+			return err
+		} else if it == nil {
+			break
+		}
+		if !w.depose(it) {
+			w.step(it, next)
+			next = it.LastOffset + 1
+		}
+	}
+	w.conclude()
+	return nil
+}
+
+func (w *walk) begin() error {
+	w.Comparison = &Comparison{Partition: w.members[0].Partition.Partition, Start: math.MaxInt64}
+	w.log, w.cursors, w.together = w.union(nil), nil, false
+	for _, m := range w.members {
+		r := newReplica(m, w.image)
+		if w.byRecords {
+			r.history = slices.DeleteFunc(r.history, func(e checkpoint.Epoch) bool { return e.StartOffset >= r.End })
+		}
+		if r.Epoch = -1; len(r.history) > 0 {
+			r.Epoch = r.history[len(r.history)-1].Epoch
+		}
+		c := &cursor{r, &align.Member{Unsound: r.unsound}, m.Epochs.Sound() && len(m.Epochs.Claims) > 0}
+		if w.Replicas, w.cursors = append(w.Replicas, r), append(w.cursors, c); r.empty {
+			continue
+		}
+		var err error
+		if c.Log, err = m.OpenLog(m.Partition, m.Home.Files); err != nil {
+			return err
+		}
+		w.log.Members = append(w.log.Members, c.Member)
+		w.Start, w.compacted = min(w.Start, r.Start), w.compacted || m.Settings().Compacted
+	}
+	if len(w.log.Members) == 0 {
+		w.Start = slices.MaxFunc(w.Replicas, func(a, b *Replica) int { return cmp.Compare(a.End, b.End) }).End
+	}
+	rank := map[bool]int{true: 1}
+	w.latest = slices.MaxFunc(w.cursors, func(a, b *cursor) int {
+		return cmp.Or(cmp.Compare(a.Epoch, b.Epoch), rank[a.witnessed]-rank[b.witnessed], cmp.Compare(a.End, b.End))
+	})
+	w.End, w.epochs = w.Start, w.latest.history
+	return nil
+}
+
+// depose takes out the replicas whose batch at this step is a deposed leader's,
+// and reports whether there were any.
+func (w *walk) depose(step *scan.Item) (found bool) {
+	for _, c := range w.cursors {
+		it := c.Item()
+		if c == w.latest || c.Parts != nil || it == nil || it.BaseOffset > step.LastOffset {
+			continue
+		}
+		if from, deposed := w.disowned(c, it); deposed {
+			c.Parts, found = new(max(from, min(w.End, it.BaseOffset), c.Start)), true
+			w.log.Members = slices.DeleteFunc(w.log.Members, func(m *align.Member) bool { return m == c.Member })
+		}
+	}
+	return found
+}
+
+// disowned reports whether the log's epochs leave no room for a batch, and from where.
+func (w *walk) disowned(c *cursor, it *scan.Item) (from int64, _ bool) {
+	want, known := check.EpochAt(w.epochs, it.BaseOffset)
+	own, _ := check.EpochAt(c.history, it.BaseOffset)
+	if theirs := w.latest.Item(); !known || it.LeaderEpoch == want || it.LeaderEpoch != own || it.LeaderEpoch < 0 || theirs != nil && theirs.Header == it.Header {
+		return 0, false
+	}
+	later := slices.IndexFunc(w.epochs, func(e checkpoint.Epoch) bool { return e.Epoch > it.LeaderEpoch })
+	if later < 0 {
+		return 0, false
+	}
+	end := w.epochs[later].StartOffset
+	return min(end, it.BaseOffset), it.BaseOffset >= end || w.latest.witnessed && (later == 0 || w.epochs[later-1].Epoch != it.LeaderEpoch)
+}
+
+// step notes who lacks a batch of the log, and what nobody has before it.
+func (w *walk) step(it *scan.Item, next int64) {
+	w.compacted = w.compacted || it.Magic == 2 && int64(it.Count) < it.Span()
+	if rival := w.log.Rival(); rival != nil && (it.Magic == 2 || !w.compacted) { // a cleaner packs older formats anew
+		w.Fork = new(it.BaseOffset)
+		return
+	}
+	broken := it.BaseOffset > next && !w.log.Spanned()
+	if broken && w.log.Damaged() {
+		w.Lost = extend(w.Lost, next, it.BaseOffset-1)
+	}
+	holders := 0
+	for _, c := range w.cursors {
+		if broken && c.reach == 0 && next >= c.Kept() && (!c.empty || next > w.Start) {
+			c.reach = next
+		}
+		switch own := c.Item(); {
+		case own != nil && own.BaseOffset <= it.LastOffset && c.Parts == nil:
+			holders++
+		case c.empty && len(c.unsound) == 0 || it.BaseOffset >= c.Kept() || it.LastOffset < c.Start:
+		case c.empty || c.Damaged() || slices.ContainsFunc(c.unsound, func(r checkpoint.Range) bool { return r.First <= it.LastOffset && it.BaseOffset <= r.Last }):
+			c.Holes = extend(c.Holes, it.BaseOffset, it.LastOffset)
+		case !w.compacted:
+			c.Gaps = extend(c.Gaps, it.BaseOffset, it.LastOffset)
+			w.compacted = len(c.Gaps) == maxRanges
+		}
+	}
+	w.End, w.together = it.LastOffset+1, w.together || holders > 1
+}
+
+func extend(ranges []checkpoint.Range, first, last int64) []checkpoint.Range {
+	if n := len(ranges); n > 0 && (ranges[n-1].Last+1 == first || n == maxRanges) {
+		ranges[n-1].Last = last
+		return ranges
+	}
+	return append(ranges, checkpoint.Range{First: first, Last: last})
+}
+
+// conclude tells a fork from a deposed leader's tail.
+func (w *walk) conclude() {
+	for _, r := range w.Replicas {
+		if r.Parts != nil && (r.highWater > *r.Parts || !w.named && !w.together) {
+			w.Fork = new(min(*cmp.Or(w.Fork, r.Parts), *r.Parts))
+			w.idleLeader = w.idleLeader || w.End <= *r.Parts
+		}
+	}
+	if w.Fork != nil {
+		w.End = min(w.End, *w.Fork)
+	}
+	for _, r := range w.Replicas {
+		if w.Fork != nil && r.End > *w.Fork {
+			r.Parts = w.Fork
+		}
+		if w.compacted {
+			r.Gaps = nil
+		}
+		r.Holes = slices.DeleteFunc(append(r.Holes, r.Gaps...), func(hole checkpoint.Range) bool { return hole.First >= w.End })
+		slices.SortFunc(r.Holes, func(a, b checkpoint.Range) int { return cmp.Compare(a.First, b.First) })
+		r.reach, r.history = min(cmp.Or(r.reach, w.End), w.End), nil
+		w.Acknowledged = max(w.Acknowledged, r.highWater)
+	}
+	if w.image != nil {
+		for _, listed := range w.image.Topics[w.Topic].Partitions[w.Number] {
+			if !slices.ContainsFunc(w.Replicas, func(r *Replica) bool { return r.Node == listed.Node }) {
+				w.Unseen = append(w.Unseen, listed.Node)
+			}
+		}
+	}
+}
