@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/partition/kraft"
@@ -35,7 +36,7 @@ func (e *Env) Nodes() (nodes []Node, err error) {
 	}
 	if !slices.ContainsFunc(disks, func(a *disk) bool {
 		return slices.ContainsFunc(disks, func(b *disk) bool {
-			return differ(ids[a.LogDir], ids[b.LogDir]) && (a.overlaps(b) || e.lists(a) && e.lists(b))
+			return differ(ids[a.LogDir], ids[b.LogDir]) && (a.overlaps(b) || e.lists(a) && e.lists(b) || a.hasHeld(b))
 		})
 	}) {
 		return nil, nil
@@ -56,6 +57,15 @@ func (e *Env) Nodes() (nodes []Node, err error) {
 		nodes = append(nodes, Node{own, n.ID})
 	}
 	return nodes, err
+}
+
+// hasHeld reports whether the disk's checkpoint has a partition that is on another.
+func (d *disk) hasHeld(other *disk) bool {
+	files, err := evidence.OfLogDir(d.Source, d.Path, true) // the call has read it before
+	return err == nil && slices.ContainsFunc(other.Asked, func(p layout.Partition) bool {
+		_, held := files.Line(checkpoint.HighWaterMark, p.Partition)
+		return held
+	})
 }
 
 // lists reports whether the metadata log knows the node that a disk names.

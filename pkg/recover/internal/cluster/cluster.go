@@ -38,6 +38,7 @@ type Comparison struct {
 	Unseen                   []int32            // nodes whose replicas were not compared
 
 	epochs    []checkpoint.Epoch
+	witnessed bool // a checkpoint has them, and not just one replica's batches
 	compacted bool
 }
 
@@ -97,6 +98,7 @@ func Compare(members []Member, quick bool) (*Comparison, error) {
 // means that a topic id shows the rest to be one partition.
 func current(members []Member) (kept []Member, named bool, _ error) {
 	ids, nodes := map[string]bool{}, map[int32]bool{}
+	named = true
 	for _, m := range members {
 		if m.Live || nodes[m.Node] && m.Node != kraft.NoNode {
 			return nil, false, nil
@@ -114,13 +116,17 @@ func current(members []Member) (kept []Member, named bool, _ error) {
 			return f.Code == check.TopicIDWrong && f.Severity == check.Error || f.Code == check.Unassigned || f.Code == check.UnknownFormat
 		}) && (m.Topic != layout.MetadataTopic || len(m.Segments) > 0) {
 			kept, ids[id] = append(kept, m), true
+			named = named && (id != "" || empty(m))
 		}
 	}
-	named = !ids[""]
 	if delete(ids, ""); len(ids) > 1 {
 		return nil, false, nil
 	}
 	return kept, named, nil
+}
+
+func empty(m Member) bool {
+	return !slices.ContainsFunc(m.Segments, func(s *check.Segment) bool { return s.Size > 0 })
 }
 
 // ends is the offset from which the replicas' ends and known faults are all met.
@@ -145,7 +151,7 @@ func newReplica(m Member, image *kraft.Image) *Replica {
 	r := &Replica{
 		Partition: m.Partition, Node: m.Node, Start: m.Start(), End: m.End(), segments: len(m.Segments), logDir: m.Home.Files, history: history(m.Diagnosis),
 		MayLead: m.Node == kraft.NoNode || image.MayLead(m.Topic, m.Number, m.Node), Clean: m.Files.Closed() && !m.TailRemains() && m.Files.Acknowledged() == m.End() && m.Gone == nil,
-		empty: !slices.ContainsFunc(m.Segments, func(s *check.Segment) bool { return s.Size > 0 }),
+		empty: empty(m),
 	}
 	if !m.Home.Files.Recreated(m.Files.ID) || m.Files.Closed() { // or the line may be a deleted topic's
 		r.highWater, _ = m.Files.Line(checkpoint.HighWaterMark)

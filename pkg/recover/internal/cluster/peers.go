@@ -40,7 +40,10 @@ func (c *Comparison) Peers(d *check.Diagnosis) (*mend.Peers, error) {
 	}) {
 		return nil, nil
 	}
-	peers := &mend.Peers{Union: c.union(nil), Epochs: c.epochs, Reach: own.reach, KeepsGaps: c.compacted, KeepsEnd: c.quorum() || own.Parts != nil && !c.cuts(own)}
+	peers := &mend.Peers{Union: c.union(nil), Reach: own.reach, KeepsGaps: c.compacted, KeepsEnd: c.quorum() || own.Parts != nil && !c.cuts(own)}
+	if c.witnessed {
+		peers.Epochs = c.epochs
+	}
 	if c.cuts(own) {
 		peers.Deposed = own.Parts
 	}

@@ -32,7 +32,8 @@ type walk struct {
 type cursor struct {
 	*Replica
 	*align.Member
-	witnessed bool // its checkpoint has all its epochs
+	witnessed bool  // its checkpoint has all its epochs
+	held      int64 // the end of its last batch of the log
 }
 
 // maxRanges bounds the lists of a replica. More gaps than that are a cleaner's.
@@ -73,7 +74,7 @@ func (w *walk) begin() error {
 		if r.Epoch = -1; len(r.history) > 0 {
 			r.Epoch = r.history[len(r.history)-1].Epoch
 		}
-		c := &cursor{r, &align.Member{Unsound: r.unsound}, m.Epochs.Sound() && len(m.Epochs.Claims) > 0}
+		c := &cursor{r, &align.Member{Unsound: r.unsound}, m.Epochs.Sound() && len(m.Epochs.Claims) > 0, r.Start}
 		if w.Replicas, w.cursors = append(w.Replicas, r), append(w.cursors, c); r.empty {
 			continue
 		}
@@ -91,7 +92,7 @@ func (w *walk) begin() error {
 	w.latest = slices.MaxFunc(w.cursors, func(a, b *cursor) int {
 		return cmp.Or(cmp.Compare(a.Epoch, b.Epoch), rank[a.witnessed]-rank[b.witnessed], cmp.Compare(a.End, b.End))
 	})
-	w.End, w.epochs = w.Start, w.latest.history
+	w.End, w.epochs, w.witnessed = w.Start, w.latest.history, w.latest.witnessed
 	return nil
 }
 
@@ -103,27 +104,37 @@ func (w *walk) depose(step *scan.Item) (found bool) {
 		if c == w.latest || c.Parts != nil || it == nil || it.BaseOffset > step.LastOffset {
 			continue
 		}
-		if from, deposed := w.disowned(c, it); deposed {
-			c.Parts, found = new(max(from, min(w.End, it.BaseOffset), c.Start)), true
+		if w.disowns(c, it) {
+			c.Parts, found = new(w.parting(c, it.BaseOffset)), true
 			w.log.Members = slices.DeleteFunc(w.log.Members, func(m *align.Member) bool { return m == c.Member })
 		}
 	}
 	return found
 }
 
-// disowned reports whether the log's epochs leave no room for a batch, and from where.
-func (w *walk) disowned(c *cursor, it *scan.Item) (from int64, _ bool) {
-	want, known := check.EpochAt(w.epochs, it.BaseOffset)
+// disowns reports whether the log's epochs leave no room for a batch.
+func (w *walk) disowns(c *cursor, it *scan.Item) bool {
 	own, _ := check.EpochAt(c.history, it.BaseOffset)
-	if theirs := w.latest.Item(); !known || it.LeaderEpoch == want || it.LeaderEpoch != own || it.LeaderEpoch < 0 || theirs != nil && theirs.Header == it.Header {
-		return 0, false
+	theirs := w.latest.Item()
+	return it.LeaderEpoch == own && w.outside(own, it.BaseOffset) && (theirs == nil || theirs.Header != it.Header)
+}
+
+// outside reports whether an epoch had ended at an offset, or was never the log's.
+func (w *walk) outside(epoch int32, offset int64) bool {
+	later := slices.IndexFunc(w.epochs, func(e checkpoint.Epoch) bool { return e.Epoch > epoch })
+	return later >= 0 && offset >= w.epochs[0].StartOffset && (offset >= w.epochs[later].StartOffset || w.witnessed && w.epochs[later-1].Epoch != epoch)
+}
+
+// parting is the first offset, up to a bound, at which a replica's epochs are not the
+// log's. It may have lost the batches there.
+func (w *walk) parting(c *cursor, bound int64) int64 {
+	for _, e := range slices.Concat(c.history, w.epochs) {
+		at := max(e.StartOffset, c.held)
+		if own, known := check.EpochAt(c.history, at); known && at < bound && w.outside(own, at) {
+			bound = at
+		}
 	}
-	later := slices.IndexFunc(w.epochs, func(e checkpoint.Epoch) bool { return e.Epoch > it.LeaderEpoch })
-	if later < 0 {
-		return 0, false
-	}
-	end := w.epochs[later].StartOffset
-	return min(end, it.BaseOffset), it.BaseOffset >= end || w.latest.witnessed && (later == 0 || w.epochs[later-1].Epoch != it.LeaderEpoch)
+	return bound
 }
 
 // step notes who lacks a batch of the log, and what nobody has before it.
@@ -144,7 +155,7 @@ func (w *walk) step(it *scan.Item, next int64) {
 		}
 		switch own := c.Item(); {
 		case own != nil && own.BaseOffset <= it.LastOffset && c.Parts == nil:
-			holders++
+			holders, c.held = holders+1, own.LastOffset+1
 		case c.empty && len(c.unsound) == 0 || it.BaseOffset >= c.Kept() || it.LastOffset < c.Start:
 		case c.empty || c.Damaged() || slices.ContainsFunc(c.unsound, func(r checkpoint.Range) bool { return r.First <= it.LastOffset && it.BaseOffset <= r.Last }):
 			c.Holes = extend(c.Holes, it.BaseOffset, it.LastOffset)
@@ -166,7 +177,10 @@ func extend(ranges []checkpoint.Range, first, last int64) []checkpoint.Range {
 
 // conclude tells a fork from a deposed leader's tail.
 func (w *walk) conclude() {
-	for _, r := range w.Replicas {
+	for _, r := range w.cursors {
+		if at := w.parting(r, r.End); w.Fork == nil && r.Parts == nil && r.witnessed && at < r.End {
+			r.Parts = &at
+		}
 		if r.Parts != nil && (r.highWater > *r.Parts || !w.named && !w.together) {
 			w.Fork = new(min(*cmp.Or(w.Fork, r.Parts), *r.Parts))
 			w.idleLeader = w.idleLeader || w.End <= *r.Parts

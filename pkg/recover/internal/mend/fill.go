@@ -53,6 +53,9 @@ func (f *filling) stretches() (all []stretch, err error) {
 		} else {
 			s.ranges = append(s.ranges, new(*d))
 		}
+		if f.replica.peers != nil && d.Code == check.TornTail {
+			f.spare[s.ranges[len(s.ranges)-1]] += d.Length
+		}
 		s.needed = s.needed || d.Code != check.OffsetGap
 	}
 	odd, err1 := f.OddEpochs()
@@ -187,7 +190,7 @@ func (f *filling) collect(d *check.Damage) (got fill, why string, err error) {
 		switch damaged := r.Damaged() && (it == nil || it.BaseOffset > next) && (r.peers == nil || tail || d.Code != check.OffsetGap); {
 		case err != nil:
 			return got, "", err
-		case damaged && (!tail || got.size < d.Length && (r.peers == nil || d.Code != check.TornTail)):
+		case damaged && (!tail || got.size < d.Length-f.spare[d]):
 			return got, damagedToo, nil
 		case damaged || it == nil || it.LastOffset > got.Last || tail && f.superseded(it):
 			return got, "", nil

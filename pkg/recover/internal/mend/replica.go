@@ -103,6 +103,7 @@ type filling struct {
 	names   []int64               // at which the partition's other files have a segment begin
 	odd     map[batch.Header]bool // batches whose epoch may be wrong
 	filled  []checkpoint.Range
+	spare   map[*check.Damage]int64  // bytes of a torn tail, which peers need not make up for
 	leaves  func(*check.Damage) bool // as it is
 }
 
@@ -147,7 +148,7 @@ func (p *draft) fillAll(replicas []*Replica) (failures []string, _ error) {
 
 func (p *draft) fillFrom(r *replicaReader, leaves func(*check.Damage) bool) (failures []string, err error) {
 	defer r.close()
-	f := &filling{draft: p, replica: r, round: edits{}, odd: map[batch.Header]bool{}, leaves: leaves}
+	f := &filling{draft: p, replica: r, round: edits{}, odd: map[batch.Header]bool{}, spare: map[*check.Damage]int64{}, leaves: leaves}
 	stretches, err := f.stretches()
 	if err != nil {
 		return nil, err
