@@ -184,7 +184,7 @@ func (f *filling) collect(d *check.Damage) (got fill, why string, err error) {
 	r := f.replica
 	got = fill{Range: bounds(d), pieces: []piece{{base: d.Segment.Base}}}
 	tail, before := got.Last == math.MaxInt64, d.Position
-	for next := got.First; next <= got.Last && !(tail && f.File != "" && got.size >= d.Length); {
+	for next := got.First; next <= got.Last && (!tail || f.File == "" || got.size < d.Length); {
 		it, err := r.Reach(next)
 		// Of a gap, any part that a peer has is a gain.
 		switch damaged := r.Damaged() && (it == nil || it.BaseOffset > next) && (r.peers == nil || tail || d.Code != check.OffsetGap); {
