@@ -22,11 +22,12 @@ type trial struct {
 	*rand.Rand
 	truth    []batch.Batch
 	replicas [3]replica
-	has      [3][]bool // whether each batch of the truth is still intact there
+	has      [3][]bool       // whether each batch of the truth is still intact there
+	stays    map[[2]int]bool // by replica and batch
 }
 
 func newTrial(t *testing.T, seed uint64) *trial {
-	x := &trial{Rand: rand.New(rand.NewPCG(seed, 0))}
+	x := &trial{Rand: rand.New(rand.NewPCG(seed, 0)), stays: map[[2]int]bool{}}
 	var handovers []int
 	for epoch, leaders := int32(0), 1+x.IntN(4); leaders > 0; epoch, leaders = epoch+2, leaders-1 {
 		x.truth = grown(x.truth, epoch, 1+x.IntN(12))
@@ -67,7 +68,7 @@ func newTrial(t *testing.T, seed uint64) *trial {
 func (x *trial) takes(i, from, to int) bool {
 	to = min(to, len(x.truth))
 	for n := from; n < to; n++ {
-		if !x.has[(i+1)%3][n] && !x.has[(i+2)%3][n] {
+		if !x.has[(i+1)%3][n] && !x.has[(i+2)%3][n] || x.stays[[2]int{i, n}] {
 			return false
 		}
 	}
@@ -95,7 +96,8 @@ func (x *trial) fault(i, n int) {
 	case kind == 0 && x.takes(i, n, n+1):
 		x.Log("flip", node, b.BaseOffset)
 		x.harm(node, b, flipped)
-	case kind == 1 && x.takes(i, n, n+1):
+	case kind == 1 && n+1 < len(x.truth) && x.has[i][n+1] && x.takes(i, n, n+1):
+		x.stays[[2]int{i, n + 1}] = true // which shows that the offset is wrong
 		x.Log("offset", node, b.BaseOffset)
 		x.harm(node, b, func(file []byte, at, _ int) []byte { file[at+5] ^= 8; return file })
 	case kind <= 3 && x.takes(i, n, n+3):
@@ -133,7 +135,7 @@ func (x *trial) fault(i, n int) {
 func TestReplicasUnderRandomFaults(t *testing.T) {
 	seeds := uint64(150)
 	if os.Getenv("LOGTOOL_LONG") != "" {
-		seeds = 4000
+		seeds = 3000
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

@@ -119,7 +119,7 @@ func (w *world) node(node int, r replica) {
 	w.write(top(node, checkpoint.HighWaterMark), checkpoint.FormatOffsets([]checkpoint.Offset{{Partition: orders, Offset: r.highWater}}))
 }
 
-// metadata gives a node a metadata log, with a batch for each record after the first three.
+// metadata gives a node a metadata log, with a batch for each record.
 func (w *world) metadata(node int, inSync []int32, more ...schema.Record) {
 	var log []batch.Batch
 	for i, r := range append([]schema.Record{

@@ -37,9 +37,10 @@ type Comparison struct {
 	Lost                     []checkpoint.Range // on every replica
 	Unseen                   []int32            // nodes whose replicas were not compared
 
-	epochs    []checkpoint.Epoch
-	witnessed bool // a checkpoint has them, and not just one replica's batches
-	compacted bool
+	epochs     []checkpoint.Epoch
+	witnessed  bool // a checkpoint has them, and not just one replica's batches
+	compacted  bool
+	otherTopic bool // their topic ids differ
 }
 
 // Replica is one row of a Comparison.
@@ -66,17 +67,19 @@ type Replica struct {
 // Kept is where its share of the log ends.
 func (r *Replica) Kept() int64 { return *cmp.Or(r.Parts, &r.End) }
 
-// Compare compares those of a partition's replicas that are the current topic's. It
-// gives nil if there are not two, or if a broker is writing to one. With quick it
+// Compare compares those of a partition's replicas that are the current topic's, and
+// that no broker is writing to. It gives nil if there are not two. With quick it
 // takes replicas whose ends agree to agree before that.
 func Compare(members []Member, quick bool) (*Comparison, error) {
-	members, named, err := current(members)
+	members, ids, err := current(members)
 	if err != nil || len(members) < 2 {
 		return nil, err
 	}
 	image, _ := members[0].Metadata() // its partition reports a failure
-	w := &walk{members: members, image: image, named: named}
-	if quick {
+	w := &walk{members: members, image: image, named: !slices.Contains(ids, "")}
+	if ids = slices.DeleteFunc(ids, func(id string) bool { return id == "" }); len(slices.Compact(ids)) > 1 {
+		return w.apart()
+	} else if quick {
 		w.from = ends(members)
 	}
 	for {
@@ -94,35 +97,34 @@ func Compare(members []Member, quick bool) (*Comparison, error) {
 	}
 }
 
-// current leaves out what is, or may be, another topic's or another node's. named
-// means that a topic id shows the rest to be one partition.
-func current(members []Member) (kept []Member, named bool, _ error) {
-	ids, nodes := map[string]bool{}, map[int32]bool{}
-	named = true
+// current leaves out what is, or may be, another topic's or another node's. It also
+// gives the topic ids of the rest, but for those that have neither id nor records.
+func current(members []Member) (kept []Member, ids []string, _ error) {
+	nodes := map[int32]bool{}
 	for _, m := range members {
-		if m.Live || nodes[m.Node] && m.Node != kraft.NoNode {
-			return nil, false, nil
+		if m.Live {
+			continue
+		} else if nodes[m.Node] && m.Node != kraft.NoNode {
+			return nil, nil, nil
 		}
 		id, err := m.OwnTopicID()
 		if nodes[m.Node] = true; err != nil {
-			return nil, false, err
+			return nil, nil, err
 		}
-		if !slices.ContainsFunc(m.Findings, func(f *check.Finding) bool {
-			wrong, _ := f.Fact.(check.WrongID)
-			if wrong.Has == "" && wrong.Right != "" && wrong.Rival == "" { // it is about to get that one
+		if slices.ContainsFunc(m.Findings, func(f *check.Finding) bool {
+			if wrong, _ := f.Fact.(check.WrongID); wrong.Has == "" && wrong.Right != "" && wrong.Rival == "" { // it is about to get that one
 				id = wrong.Right
 				return false
 			}
 			return f.Code == check.TopicIDWrong && f.Severity == check.Error || f.Code == check.Unassigned || f.Code == check.UnknownFormat
-		}) && (m.Topic != layout.MetadataTopic || len(m.Segments) > 0) {
-			kept, ids[id] = append(kept, m), true
-			named = named && (id != "" || empty(m))
+		}) || m.Topic == layout.MetadataTopic && len(m.Segments) == 0 {
+			continue
+		}
+		if kept = append(kept, m); id != "" || !empty(m) {
+			ids = append(ids, id)
 		}
 	}
-	if delete(ids, ""); len(ids) > 1 {
-		return nil, false, nil
-	}
-	return kept, named, nil
+	return kept, ids, nil
 }
 
 func empty(m Member) bool {

@@ -35,7 +35,7 @@ func (c *Comparison) cuts(r *Replica) bool {
 // after any of them has been levelled.
 func (c *Comparison) Peers(d *check.Diagnosis) (*mend.Peers, error) {
 	own := c.Of(d.Dir)
-	if own == nil || own.Parts == nil && !c.Short(own) && len(own.Holes) == 0 && d.Gone == nil && !slices.ContainsFunc(d.Findings, func(f *check.Finding) bool {
+	if own == nil || c.otherTopic || own.Parts == nil && !c.Short(own) && len(own.Holes) == 0 && d.Gone == nil && !slices.ContainsFunc(d.Findings, func(f *check.Finding) bool {
 		return f.Code == check.BadEpoch || f.Code == check.EpochsWrong || f.Severity == check.Error && f.First != nil
 	}) {
 		return nil, nil
@@ -45,7 +45,10 @@ func (c *Comparison) Peers(d *check.Diagnosis) (*mend.Peers, error) {
 		peers.Epochs = c.epochs
 	}
 	if c.cuts(own) {
-		peers.Deposed = own.Parts
+		peers.Deposed, peers.Cut = own.Parts, *own.Parts
+		if n := len(own.Holes) - 1; n >= 0 && own.Holes[n].Last+1 == peers.Cut {
+			peers.Cut = own.Holes[n].First
+		}
 	}
 	for _, r := range c.Replicas {
 		if r == own || r.segments == 0 {

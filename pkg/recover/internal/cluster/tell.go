@@ -95,6 +95,9 @@ func (c *Comparison) tellFork() mend.Told {
 		}
 		sides, dirs = append(sides, side), append(dirs, r.Dir)
 	}
+	if len(dirs) == 0 {
+		dirs = []string{c.Replicas[0].Dir}
+	}
 	var others []string
 	for _, r := range c.Replicas {
 		if r.Dir != dirs[0] {
@@ -105,7 +108,9 @@ func (c *Comparison) tellFork() mend.Told {
 		Message: fmt.Sprintf("the replicas hold different records from offset %d: %s", *c.Fork, strings.Join(sides, "; ")),
 		Fix:     fmt.Sprintf("choose a side, truncate each replica of the other with --to %d, and run recover again. To see the sides: %s", *c.Fork, say.Command("diff", dirs[0], others...)),
 	}
-	if c.quorum() {
+	if c.otherTopic {
+		w.Message, w.Fix = "the replicas' topic ids differ, and no metadata log tells which is the current one", "name the metadata log with --metadata, or move the deleted topic's data away. To see the ids: "+say.Command("diff", dirs[0], others...)
+	} else if c.quorum() {
 		w.Broker, w.Fix = "follows the copy of whichever voter is elected", "start no node before the voters have one log: give rebuild-metadata the directories of all nodes"
 	}
 	t := told(check.ReplicasForked, check.Error, dirs[0], w)
@@ -117,7 +122,7 @@ func (c *Comparison) tellFork() mend.Told {
 // where that mends them. A repair of it alone could give up what the others hold.
 func (c *Comparison) Advise(dir string, findings []mend.Told, level string) {
 	r := c.Of(dir)
-	if r == nil || c.quorum() && len(r.Holes) == 0 {
+	if r == nil || c.otherTopic || c.quorum() && len(r.Holes) == 0 {
 		return
 	}
 	lost := func(t mend.Told) bool {

@@ -63,6 +63,16 @@ func (w *walk) run() error {
 	return nil
 }
 
+// apart is the comparison of replicas that may not be one topic's: they share nothing.
+func (w *walk) apart() (*Comparison, error) {
+	if err := w.begin(); err != nil {
+		return nil, err
+	}
+	w.Fork, w.otherTopic = new(w.Start), true
+	w.conclude()
+	return w.Comparison, nil
+}
+
 func (w *walk) begin() error {
 	w.Comparison = &Comparison{Partition: w.members[0].Partition.Partition, Start: math.MaxInt64}
 	w.log, w.cursors, w.together = w.union(nil), nil, false
@@ -144,6 +154,13 @@ func (w *walk) step(it *scan.Item, next int64) {
 		w.Fork = new(it.BaseOffset)
 		return
 	}
+	// No checksum covers an offset, and a log by itself may not show that one is wrong.
+	if slices.ContainsFunc(w.log.Members, func(m *align.Member) bool {
+		return m.Item() != nil && m.Item().BaseOffset > it.LastOffset && m.Item().CRC == it.CRC && m.Item().Size == it.Size && m.Log.Segments[0].Base <= it.BaseOffset && !w.compacted
+	}) {
+		w.Fork = new(it.BaseOffset)
+		return
+	}
 	broken := it.BaseOffset > next && !w.log.Spanned()
 	if broken && w.log.Damaged() {
 		w.Lost = extend(w.Lost, next, it.BaseOffset-1)
@@ -175,6 +192,15 @@ func extend(ranges []checkpoint.Range, first, last int64) []checkpoint.Range {
 	return append(ranges, checkpoint.Range{First: first, Last: last})
 }
 
+func below(ranges []checkpoint.Range, end int64) (kept []checkpoint.Range) {
+	for _, r := range ranges {
+		if r.First < end {
+			kept = append(kept, checkpoint.Range{First: r.First, Last: min(r.Last, end-1)})
+		}
+	}
+	return kept
+}
+
 // conclude tells a fork from a deposed leader's tail.
 func (w *walk) conclude() {
 	for _, r := range w.cursors {
@@ -196,7 +222,8 @@ func (w *walk) conclude() {
 		if w.compacted {
 			r.Gaps = nil
 		}
-		r.Holes = slices.DeleteFunc(append(r.Holes, r.Gaps...), func(hole checkpoint.Range) bool { return hole.First >= w.End })
+		r.Gaps = below(r.Gaps, min(w.End, r.Kept()))
+		r.Holes = append(below(r.Holes, min(w.End, r.Kept())), r.Gaps...)
 		slices.SortFunc(r.Holes, func(a, b checkpoint.Range) int { return cmp.Compare(a.First, b.First) })
 		r.reach, r.history = min(cmp.Or(r.reach, w.End), w.End), nil
 		w.Acknowledged = max(w.Acknowledged, r.highWater)

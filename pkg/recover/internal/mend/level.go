@@ -20,7 +20,9 @@ type Peers struct {
 	align.Union
 	Epochs []checkpoint.Epoch // of the log that counts, if a checkpoint has them
 	// Deposed, if set, is the offset from which this replica holds an older leader's tail.
+	// Cut is where to end the log for that, so that it does not end in damage.
 	Deposed *int64
+	Cut     int64
 	// Reach is where this replica can end, with all that the others have.
 	Reach int64
 	// KeepsEnd leaves the log's end alone, and KeepsGaps the gaps that are no damage.
@@ -30,7 +32,7 @@ type Peers struct {
 // level makes the log what its peers, taken together, have.
 func (p *draft) level(peers *Peers) (failures []string, err error) {
 	if p.replicaEpochs = peers.Epochs; peers.Deposed != nil {
-		err = p.dropDeposed(*peers.Deposed)
+		err = p.dropDeposed(*peers.Deposed, peers.Cut)
 	}
 	if err != nil || len(peers.Members) == 0 {
 		return nil, err
@@ -39,7 +41,7 @@ func (p *draft) level(peers *Peers) (failures []string, err error) {
 	empty := !slices.ContainsFunc(p.Segments, func(s *check.Segment) bool { return s.Size > 0 })
 	switch {
 	case peers.KeepsEnd:
-	case len(p.Segments) == 0, empty && (p.End() < first.Segments[0].Base || peers.Deposed != nil && *peers.Deposed < p.End()):
+	case len(p.Segments) == 0, empty && (p.End() < first.Segments[0].Base || peers.Deposed != nil && peers.Cut < p.End()):
 		err = p.beginLike(first, peers)
 	case peers.Reach > p.End():
 		err = p.clearWay(peers)
@@ -54,7 +56,7 @@ func (p *draft) level(peers *Peers) (failures []string, err error) {
 }
 
 // dropDeposed truncates as a follower does when it meets a later leader.
-func (p *draft) dropDeposed(offset int64) error {
+func (p *draft) dropDeposed(tail, offset int64) error {
 	if offset >= p.End() || p.swapping() {
 		return nil
 	}
@@ -64,7 +66,7 @@ func (p *draft) dropDeposed(offset int64) error {
 	if err != nil {
 		return err
 	}
-	p.did("resolve", p.Dir, "drop %s: an older leader wrote them, a later one went on without them, and nothing shows them as acknowledged", say.Offsets(offset, p.End()-1))
+	p.did("resolve", p.Dir, "drop %s: an older leader wrote them, a later one went on without them, and nothing shows them as acknowledged", say.Offsets(tail, p.End()-1))
 	p.levelled, s.Shifted = true, true // its indexes say nothing of what comes in their place
 	return p.cutLog(i, position, offset, plan.Content{})
 }
