@@ -48,6 +48,11 @@ linters:
           files: ["**/recover/internal/mend/**", "!$test"]
           allow: [logtool/pkg/internal/checkpoint, logtool/pkg/internal/layout, logtool/pkg/internal/source, logtool/pkg/segment, logtool/pkg/partition, logtool/pkg/recover/internal/say, logtool/pkg/recover/internal/check, logtool/pkg/recover/internal/plan]
           deny: [{pkg: logtool, desc: it lies in a higher layer}]
+        cluster:
+          list-mode: lax
+          files: ["**/recover/internal/cluster/**", "!$test"]
+          allow: [logtool/pkg/internal/checkpoint, logtool/pkg/internal/layout, logtool/pkg/segment, logtool/pkg/partition, logtool/pkg/recover/internal/say, logtool/pkg/recover/internal/check, logtool/pkg/recover/internal/mend]
+          deny: [{pkg: logtool, desc: it lies in a higher layer}]
         journal:
           list-mode: lax
           files: ["**/recover/internal/journal/**", "!$test"]

@@ -41,6 +41,7 @@ var manualStates = map[string]struct {
 	"zero-checkpoint": {"clean", "recovery-point-offset-checkpoint", func(b []byte) []byte { clear(b); return b }},
 	"no-topic-id":     {"clean", "orders-0/partition.metadata", func([]byte) []byte { return nil }},
 	"lost-segment":    {"clean", "orders-0/00000000000000000197.log", func([]byte) []byte { return []byte{} }},
+	"power-cut":       {"workloads", "stopped.1/s674-delete-v2-0/00000000000000000414.log", func(b []byte) []byte { return b[:len(b)/2] }},
 	"no-meta":         {"clean", "meta.properties", func([]byte) []byte { return nil }},
 }
 

@@ -89,9 +89,10 @@ func (j *job) survey(tasks []*task, examine func(*task) (*check.Diagnosis, error
 		}
 		workers.Go(func() error {
 			var members []cluster.Member
-			for _, t := range sound(g.tasks) {
+			var holders []int32
+			for _, t := range g.tasks {
 				var d *check.Diagnosis
-				if t.err = j.env.Ctx.Err(); t.err == nil {
+				if holders, t.err = append(holders, t.home.node), cmp.Or(t.err, j.env.Ctx.Err()); t.err == nil {
 					d, t.err = examine(t)
 				}
 				if t.err == nil {
@@ -100,7 +101,7 @@ func (j *job) survey(tasks []*task, examine func(*task) (*check.Diagnosis, error
 			}
 			var err error
 			if g.Comparison = nil; len(members) > 1 {
-				g.Comparison, err = cluster.Compare(members, j.scope.Quick)
+				g.Comparison, err = cluster.Compare(members, holders, j.scope.Quick)
 			}
 			for i, t := range sound(g.tasks) {
 				if t.err = err; err == nil {

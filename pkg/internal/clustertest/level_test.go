@@ -180,9 +180,19 @@ func TestNoTailIsCutWithoutEveryReplica(t *testing.T) {
 	w := newWorld(t, killed(deposed, 100), killed(latest, 150), killed(latest, 150))
 	w.metadata(1, []int32{1, 2, 3})
 	w.harm(1, common[4], flipped)
-	w.run(1, "recover n1 n2", "also lists node 3", "give recover the log directories of node 3 too")
+	w.run(1, "recover n1 n2", "also lists node 3", "also compare the replica on node 3")
 	w.hold(deposed, 1)
 	w.hold(latest, 2)
+
+	w = newWorld(t, killed(deposed, 100), killed(latest, 150), killed(latest, 150))
+	w.disk.Hook = func(op memfs.Op) error {
+		if op.Kind == memfs.Read && strings.HasPrefix(op.Path, in(3, "")) {
+			return syscall.EIO
+		}
+		return nil
+	}
+	w.run(2, "recover "+all, "input/output error")
+	w.hold(deposed, 1)
 }
 
 func TestTwoDirectoriesOfOneNodeAreOneNode(t *testing.T) {

@@ -69,14 +69,18 @@ func (r *Replica) Kept() int64 { return *cmp.Or(r.Parts, &r.End) }
 
 // Compare compares those of a partition's replicas that are the current topic's, and
 // that no broker is writing to. It gives nil if there are not two. With quick it
-// takes replicas whose ends agree to agree before that.
-func Compare(members []Member, quick bool) (*Comparison, error) {
+// takes replicas whose ends agree to agree before that. holders are the nodes that
+// have a replica, examined or not.
+func Compare(members []Member, holders []int32, quick bool) (*Comparison, error) {
 	members, ids, err := current(members)
 	if err != nil || len(members) < 2 {
 		return nil, err
 	}
 	image, _ := members[0].Metadata() // its partition reports a failure
-	w := &walk{members: members, image: image, named: !slices.Contains(ids, "")}
+	for _, listed := range cmp.Or(image, new(kraft.Image)).Topics[members[0].Topic].Partitions[members[0].Number] {
+		holders = append(holders, listed.Node)
+	}
+	w := &walk{members: members, holders: holders, image: image, named: !slices.Contains(ids, "")}
 	if ids = slices.DeleteFunc(ids, func(id string) bool { return id == "" }); len(slices.Compact(ids)) > 1 {
 		return w.apart()
 	} else if quick {

@@ -52,7 +52,7 @@ func (c *Comparison) Tell(level string) (all []mend.Told) {
 }
 
 func (c *Comparison) giveAll() string {
-	return "give recover the log directories of " + Name(c.Unseen...) + " too, or let the most complete replica lead"
+	return "its tail stays until recover can also compare the replica on " + Name(c.Unseen...) + "; or let the most complete replica lead"
 }
 
 func (c *Comparison) tellShort(r *Replica, level string) mend.Told {

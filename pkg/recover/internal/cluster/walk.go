@@ -16,6 +16,7 @@ import (
 type walk struct {
 	*Comparison
 	members []Member
+	holders []int32
 	image   *kraft.Image
 	named   bool
 	from    int64
@@ -165,14 +166,14 @@ func (w *walk) step(it *scan.Item, next int64) {
 	if broken && w.log.Damaged() {
 		w.Lost = extend(w.Lost, next, it.BaseOffset-1)
 	}
-	holders := 0
+	copies := 0
 	for _, c := range w.cursors {
 		if broken && c.reach == 0 && next >= c.Kept() && (!c.empty || next > w.Start) {
 			c.reach = next
 		}
 		switch own := c.Item(); {
 		case own != nil && own.BaseOffset <= it.LastOffset && c.Parts == nil:
-			holders, c.held = holders+1, own.LastOffset+1
+			copies, c.held = copies+1, own.LastOffset+1
 		case c.empty && len(c.unsound) == 0 || it.BaseOffset >= c.Kept() || it.LastOffset < c.Start:
 		case c.empty || c.Damaged() || slices.ContainsFunc(c.unsound, func(r checkpoint.Range) bool { return r.First <= it.LastOffset && it.BaseOffset <= r.Last }):
 			c.Holes = extend(c.Holes, it.BaseOffset, it.LastOffset)
@@ -181,7 +182,7 @@ func (w *walk) step(it *scan.Item, next int64) {
 			w.compacted = len(c.Gaps) == maxRanges
 		}
 	}
-	w.End, w.together = it.LastOffset+1, w.together || holders > 1
+	w.End, w.together = it.LastOffset+1, w.together || copies > 1
 }
 
 func extend(ranges []checkpoint.Range, first, last int64) []checkpoint.Range {
@@ -228,11 +229,9 @@ func (w *walk) conclude() {
 		r.reach, r.history = min(cmp.Or(r.reach, w.End), w.End), nil
 		w.Acknowledged = max(w.Acknowledged, r.highWater)
 	}
-	if w.image != nil {
-		for _, listed := range w.image.Topics[w.Topic].Partitions[w.Number] {
-			if !slices.ContainsFunc(w.Replicas, func(r *Replica) bool { return r.Node == listed.Node }) {
-				w.Unseen = append(w.Unseen, listed.Node)
-			}
+	for _, node := range w.holders {
+		if !slices.Contains(w.Unseen, node) && !slices.ContainsFunc(w.Replicas, func(r *Replica) bool { return r.Node == node }) {
+			w.Unseen = append(w.Unseen, node)
 		}
 	}
 }
