@@ -34,7 +34,7 @@ func (c *Comparison) Tell(level string) (all []mend.Told) {
 			break
 		}
 		if r.Parts != nil && c.Fork == nil {
-			w := check.Words{Message: fmt.Sprintf("%s are an older leader's, and epoch %d went on without them", say.Offsets(*r.Parts, r.End-1), c.epochs[len(c.epochs)-1].Epoch), Fix: level}
+			w := check.Words{Message: fmt.Sprintf("it ends in %s of an older leader, and epoch %d went on without that tail", say.Offsets(*r.Parts, r.End-1), c.epochs[len(c.epochs)-1].Epoch), Fix: level}
 			if !c.cuts(r) {
 				w.Fix = c.giveAll()
 			}
