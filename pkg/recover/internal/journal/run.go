@@ -8,7 +8,6 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"logtool/pkg/internal/layout"
@@ -60,6 +59,7 @@ type run struct {
 	pending          string // the directory of staged files, once made
 	runDir           string // of kept bytes, once made
 	bare             bool   // it has no room for a journal
+	patient          bool   // it may get room from the journals of other runs
 	serial           int
 	undoes           string
 	attr             vfs.Attr
@@ -74,11 +74,6 @@ func newRun(p plan.Plan, options Options) *run {
 		r.changes = append(r.changes, change{Change: c})
 	}
 	return r
-}
-
-// Apply makes a plan's changes.
-func Apply(ctx context.Context, p plan.Plan, options Options) error {
-	return newRun(p, options).apply(ctx)
 }
 
 // ApplyAlone replaces the files of a log directory that has no partition, and so
@@ -98,9 +93,6 @@ func ApplyAlone(ctx context.Context, p plan.Plan) error {
 
 // Room fails if a plan would not fit on the disks.
 func Room(p plan.Plan, options Options) error {
-	if options.Frugal && options.NoUndo {
-		return nil
-	}
 	return newRun(p, options).room()
 }
 
@@ -118,41 +110,33 @@ func (r *run) abandon() (err error) {
 	return err
 }
 
-// ErrInterrupted marks a failure after the commit: the next run finishes the work.
-var ErrInterrupted = errors.New("the change is half done and nothing is lost; run the command again to finish it")
-
-func (r *run) apply(ctx context.Context) error {
+// commit stages the run and stores its journal. Unless it fails with
+// ErrInterrupted, a failure leaves the partition as it was.
+func (r *run) commit(ctx context.Context) (*Progress, error) {
 	j, err := r.prepare(ctx)
 	if err == nil {
 		err = ctx.Err()
 	}
 	if err == nil && r.pending != "" {
 		if err = store(filepath.Join(r.pending, layout.JournalFile), j, r.attr); err != nil && vfs.Remove(filepath.Join(r.pending, layout.JournalFile)) != nil {
-			return errors.Join(err, ErrInterrupted)
+			return nil, errors.Join(err, ErrInterrupted)
 		}
 	}
 	if err == nil && r.creates {
 		err = r.moveIn(j)
 	}
 	if err != nil {
-		return errors.Join(err, r.abandon())
+		return nil, errors.Join(err, r.abandon())
 	}
-	if r.pending == "" {
-		err = setLinesEarly(r.place, j.Steps)
+	p := j.start(r.place, r.pending)
+	if p.inPlace = r.bare && !r.Frugal; r.bare && r.Frugal && p.Err == nil {
+		p.fail(setLinesEarly(r.place, p.steps))
 	}
-	if err == nil {
-		err = finish(r.place, r.pending, j)
-	}
-	if err != nil {
-		return errors.Join(err, ErrInterrupted)
-	}
-	return nil
+	return p, nil
 }
 
 func (r *run) prepare(ctx context.Context) (*journal, error) {
-	if err := r.room(); errors.Is(err, syscall.ENOSPC) && r.Frugal && r.NoUndo {
-		r.bare = true
-	} else if err != nil {
+	if err := r.room(); err != nil {
 		return nil, err
 	}
 	if err := r.makeDirs(); err != nil {
@@ -207,7 +191,7 @@ func (r *run) prepare(ctx context.Context) (*journal, error) {
 // The journal's digests and any new index count on its bytes.
 func (r *run) syncActive() error {
 	listing, err := list(r.place.Dir)
-	if err != nil || len(listing.Segments) == 0 || r.pending == "" {
+	if err != nil || len(listing.Segments) == 0 || r.bare && r.Frugal {
 		return err
 	}
 	return vfs.SyncFile(layout.Path(r.place.Dir, listing.Segments[len(listing.Segments)-1], layout.Log))
@@ -222,21 +206,21 @@ func store[D document](path string, doc D, attr vfs.Attr) error {
 }
 
 func (r *run) makeDirs() error {
-	if r.bare {
-		return nil
-	}
 	listing, err := list(r.place.Dir)
 	if err == nil && r.creates {
 		err = r.makeScaffold()
 	} else if err == nil {
 		r.attr, err = listing.Neighbours()
 	}
-	if err != nil {
+	if err != nil || r.bare {
 		return err
 	}
 	root := rootOf(r.home, "")
-	if r.UndoDir != "" {
+	if r.UndoDir != "" && !r.NoUndo {
 		root = rootOf(r.place, r.UndoDir)
+		if err := makeRoot(root, r.home.Dir); err != nil {
+			return err
+		}
 	}
 	if r.Frugal && !r.NoUndo {
 		r.pending = filepath.Join(root, layout.PendingDir)

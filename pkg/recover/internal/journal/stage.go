@@ -61,6 +61,9 @@ func (r *run) prepareChange(ctx context.Context, c change, j *journal, rec *reco
 		delete(j.After, n.Name)
 	case isLog && exists && c.cuts():
 		s.Op, s.Size = opCut, c.Content.Size()
+	case r.bare:
+		s.Op = opInstall
+		s.unstaged, err = r.leaveUnstaged(c, old)
 	default:
 		s.Op = opInstall
 		s.Staged, err = r.stage(ctx, c)
@@ -110,11 +113,11 @@ func (r *run) stage(ctx context.Context, c change) (string, error) {
 	return staged, write(ctx, filepath.Join(r.pending, staged), c.Content, attr)
 }
 
-// write makes a synced file of some content.
+// write makes a synced file of some content. The limit keeps the copy's buffer small.
 func write(ctx context.Context, path string, content plan.Content, attr vfs.Attr) error {
 	r := content.Open()
 	defer r.Close()
-	return vfs.WriteFile(path, io.NewSectionReader(source.Cancellable(ctx, r), 0, content.Size()), attr)
+	return vfs.WriteFile(path, io.LimitReader(io.NewSectionReader(source.Cancellable(ctx, r), 0, content.Size()), content.Size()), attr)
 }
 
 // keep saves the bytes that a change removes.
