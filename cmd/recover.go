@@ -45,7 +45,7 @@ func (e *env) recover(f *flags) error {
 	repair := recover.Repair{
 		Options: f.checking(), Writing: f.writing(),
 		Replica: f.path("from-replica"), Heal: f.Bool("heal"), Salvage: f.Bool("salvage"), Truncate: f.Bool("truncate"),
-		Transactions: map[int64]recover.Ending{}, TopicID: f.path("topic-id"), ClusterID: f.path("cluster-id"), Doubtful: recover.Doubtful(f.path("doubtful")),
+		Transactions: f.transactions(), TopicID: f.path("topic-id"), ClusterID: f.path("cluster-id"), Doubtful: recover.Doubtful(f.path("doubtful")),
 		RebuildIndexes: f.Bool("rebuild-indexes"), IndexIntervalBytes: f.interval(),
 	}
 	if id := f.number("node-id"); id != nil {
@@ -56,20 +56,25 @@ func (e *env) recover(f *flags) error {
 	if repair.Replica == "-" {
 		repair.Replica, repair.ReplicaStream = "", e.stdin
 	}
-	for _, pair := range f.StringSlice("transaction") {
-		id, ending, found := strings.Cut(pair, "=")
-		producer, err := strconv.ParseInt(id, 10, 64)
-		if _, twice := repair.Transactions[producer]; err != nil || !found || twice {
-			f.fail("--transaction: %q is not ID=commit, ID=abort or ID=open, once for each producer id", pair)
-		}
-		repair.Transactions[producer] = recover.Ending(ending)
-	}
 	if f.err != nil {
 		return f.err
 	}
 	defer e.interruptible()()
 	outcome, err := recover.Recover(e.ctx, paths, repair)
 	return e.showOutcome(outcome, "REPAIRED", err)
+}
+
+func (f *flags) transactions() map[int64]recover.Ending {
+	endings := map[int64]recover.Ending{}
+	for _, pair := range f.StringSlice("transaction") {
+		id, ending, found := strings.Cut(pair, "=")
+		producer, err := strconv.ParseInt(id, 10, 64)
+		if _, twice := endings[producer]; err != nil || !found || twice {
+			f.fail("--transaction: %q is not ID=commit, ID=abort or ID=open, once for each producer id", pair)
+		}
+		endings[producer] = recover.Ending(ending)
+	}
+	return endings
 }
 
 func (e *env) showOutcome(o *recover.Outcome, done string, err error) error {

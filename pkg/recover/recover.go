@@ -101,6 +101,8 @@ type Outcome struct {
 	// RereadBytes is how much a broker will check at its next start, if the
 	// partitions lie in a log directory.
 	RereadBytes *int64 `json:"reread_bytes,omitempty"`
+	// NodesLeft hold replicas that a partial adoption was not given.
+	NodesLeft []int32 `json:"nodes_left,omitempty"`
 	// Undo lists the commands that put everything back.
 	Undo []string `json:"undo"`
 }

@@ -137,6 +137,8 @@ func (r Report) next(o *recover.Outcome, remains bool) {
 		r.Text("Next: ", "run the same command without --dry-run.")
 	case remains:
 		r.Text("Next: ", "settle what remains above before you start the broker.")
+	case len(o.NodesLeft) > 0:
+		r.Text("Next: ", "start no node until every replica has been adopted into.")
 	case len(o.Acknowledged) > 0:
 		r.Text("Next: ", "fill from a replica, or see that one leads; then start the broker.")
 	default:

@@ -2,7 +2,6 @@ package kraft
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 )
 
@@ -17,6 +16,8 @@ type Image struct {
 	Features map[string]int16
 	Epoch    int32 // the highest leader epoch
 	Leader   int32 // of that epoch, or NoNode if the log no longer tells
+	// NextProducerID is the first that no broker has been given.
+	NextProducerID int64
 	// Unread counts the records that this version cannot read. Any of them might
 	// overrule something here.
 	Unread int
@@ -64,12 +65,7 @@ func (m *Image) Settings(topic string, node int32) Settings {
 		return Settings{}
 	}
 	own := m.configs[resource{topicResource, topic}]
-	policy, set := own["cleanup.policy"]
-	for _, broker := range []string{strconv.Itoa(int(node)), ""} {
-		if !set {
-			policy, set = m.configs[resource{brokerResource, broker}]["log.cleanup.policy"]
-		}
-	}
+	policy, _ := m.setting(topic, node, "cleanup.policy")
 	return Settings{policy, strings.Contains(policy, "compact"), strings.EqualFold(strings.TrimSpace(own["remote.storage.enable"]), "true")}
 }
 

@@ -96,6 +96,8 @@ func (m *replay) apply(record schema.Record) {
 		}
 	case *schema.UnregisterBrokerRecord:
 		delete(m.Brokers, r.BrokerID)
+	case *schema.ProducerIdsRecord:
+		m.NextProducerID = r.NextProducerID
 	case *schema.FeatureLevelRecord:
 		if m.Features[r.Name] = r.FeatureLevel; r.FeatureLevel == 0 {
 			delete(m.Features, r.Name)

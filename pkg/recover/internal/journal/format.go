@@ -73,11 +73,15 @@ type step struct {
 	From   string             `json:"from,omitempty"` // the log that Staged is a link to
 	Size   int64              `json:"size,omitempty"`
 	Line   *checkpoint.Offset `json:"line,omitempty"`
+	Adds   bool               `json:"adds,omitempty"` // Line, to a checkpoint that lacks it
 	Sync   bool               `json:"sync,omitempty"` // must be durable before the next
 
 	phase    phase
 	unstaged *unstaged // in the place of Staged
 }
+
+// putsLine reports whether a line comes or goes with the step.
+func (s step) putsLine() bool { return s.Line != nil && (s.Adds || s.Line.Offset == checkpoint.NoLine) }
 
 // record is how to undo a run.
 type record struct {
@@ -115,14 +119,16 @@ type document interface {
 }
 
 func (j *journal) version() int {
-	if j.Creates || j.Removes || slices.ContainsFunc(j.Steps, func(s step) bool { return s.State || s.From != "" }) {
+	if j.Creates || j.Removes || slices.ContainsFunc(j.Steps, func(s step) bool { return s.State || s.From != "" || s.putsLine() }) {
 		return 2
 	}
 	return 1
 }
 
 func (r *record) version() int {
-	if r.Created || slices.ContainsFunc(r.Files, func(f saved) bool { return f.State || f.Moved != "" }) {
+	if r.Created || slices.ContainsFunc(r.Files, func(f saved) bool {
+		return f.State || f.Moved != "" || f.Line != nil && (f.Line.Offset == checkpoint.NoLine || f.Became == checkpoint.NoLine)
+	}) {
 		return 2
 	}
 	return 1

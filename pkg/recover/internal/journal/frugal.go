@@ -19,7 +19,7 @@ func setLinesEarly(place layout.Partition, steps []step) error {
 		for _, s := range steps {
 			var err error
 			if s.phase == wanted && s.Op == opLine {
-				err = (&rewrite{[]checkpoint.Offset{*s.Line}, []*Progress{{place: place}}}).apply(s.path(place))
+				err = (&rewrite{lines: []checkpoint.Offset{*s.Line}, runs: []*Progress{{place: place}}}).apply(s.path(place))
 			} else if s.phase == wanted {
 				err = s.take(place, "")
 			}

@@ -17,6 +17,7 @@ import (
 // rewrite is the lines that some runs set in one checkpoint.
 type rewrite struct {
 	lines []checkpoint.Offset
+	put   []checkpoint.Offset // lines that come or go
 	runs  []*Progress
 }
 
@@ -30,7 +31,11 @@ func setLines(runs []*Progress) {
 				rewrites[path] = new(rewrite)
 			}
 			w := rewrites[path]
-			w.lines, w.runs = append(w.lines, *p.steps[0].Line), append(w.runs, p)
+			if w.runs = append(w.runs, p); p.steps[0].putsLine() {
+				w.put = append(w.put, *p.steps[0].Line)
+			} else {
+				w.lines = append(w.lines, *p.steps[0].Line)
+			}
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(rewrites)) {
@@ -45,12 +50,13 @@ func setLines(runs []*Progress) {
 
 func (w *rewrite) apply(path string) error {
 	old, err := source.ReadFile(vfs.Host, path)
-	if source.Missing(err) {
-		return nil
-	} else if err != nil {
+	if err != nil && !source.Missing(err) {
 		return err
 	}
 	data := checkpoint.SetOffset(old, w.lines...)
+	for _, line := range w.put {
+		data = checkpoint.PutOffset(data, line)
+	}
 	if bytes.Equal(data, old) { // a run that was killed may not have synced it
 		return vfs.SyncDir(filepath.Dir(path))
 	}
@@ -58,7 +64,7 @@ func (w *rewrite) apply(path string) error {
 	if err == nil {
 		err = replace(w.runs[0].place, path, data, attr)
 	}
-	if errors.Is(err, syscall.ENOSPC) && slices.ContainsFunc(w.runs, func(p *Progress) bool { return p.inPlace }) {
+	if errors.Is(err, syscall.ENOSPC) && w.put == nil && slices.ContainsFunc(w.runs, func(p *Progress) bool { return p.inPlace }) {
 		// No other byte moves, so a crash cannot spoil another line.
 		if data = checkpoint.SetOffsetPadded(old, w.lines...); len(data) == len(old) {
 			return vfs.Overwrite(path, data)

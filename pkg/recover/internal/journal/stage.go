@@ -17,7 +17,7 @@ import (
 func (r *run) prepareChange(ctx context.Context, c change, j *journal, rec *record) error {
 	n := r.nameOf(c.Path)
 	if c.Line != nil {
-		j.Steps = append(j.Steps, step{name: n, Op: opLine, Line: c.Line, phase: linePhase(c)})
+		j.Steps = append(j.Steps, step{name: n, Op: opLine, Line: c.Line, Adds: c.Was == checkpoint.NoLine, phase: linePhase(c)})
 		rec.Files = append(rec.Files, saved{name: n, Line: &checkpoint.Offset{Partition: c.Line.Partition, Offset: c.Was}, Became: c.Line.Offset})
 		return nil
 	}

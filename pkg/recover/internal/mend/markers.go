@@ -63,6 +63,14 @@ type ending struct {
 	marker batch.ControlType
 }
 
+// at is the ending's marker.
+func (e ending) at(offset int64) batch.Batch {
+	record := batch.Record{Timestamp: e.txn.Timestamp, Key: []byte{0, 0, 0, byte(e.marker)}, Value: make([]byte, 6)} // coordinator epoch 0
+	b := batch.New(offset, batch.None, record)
+	b.Attributes, b.ProducerID, b.ProducerEpoch = batch.Transactional|batch.Control, e.txn.ProducerID, e.txn.ProducerEpoch
+	return b
+}
+
 // markers encodes the markers that go in a range's place, and adds to doubts the
 // producers that it cannot settle.
 func (w *witnesses) markers(d *check.Damage, told map[int64]batch.ControlType, doubts map[int64]string) ([]byte, error) {
@@ -143,9 +151,7 @@ func (w *witnesses) openAfter(txn derive.Transaction, offset int64) bool {
 func (w *witnesses) encode(d *check.Damage, endings map[int64]ending) (data []byte, err error) {
 	for _, offset := range slices.Sorted(maps.Keys(endings)) {
 		e := endings[offset]
-		record := batch.Record{Timestamp: e.txn.Timestamp, Key: []byte{0, 0, 0, byte(e.marker)}, Value: make([]byte, 6)} // coordinator epoch 0
-		b := batch.New(offset, batch.None, record)
-		b.Attributes, b.ProducerID, b.ProducerEpoch = batch.Transactional|batch.Control, e.txn.ProducerID, e.txn.ProducerEpoch
+		b := e.at(offset)
 		if d.Before != nil {
 			b.LeaderEpoch = d.Before.LeaderEpoch
 		} else if d.After != nil {

@@ -33,6 +33,7 @@ type Change struct {
 	// Derive, if set, gives the content only when it is needed.
 	Derive func() ([]byte, error)
 	// Line, if set, changes one line of an offset checkpoint, which held Was.
+	// A Was of checkpoint.NoLine adds the line, and such an offset removes it.
 	Line *checkpoint.Offset
 	Was  int64
 }
