@@ -41,6 +41,7 @@ var manualStates = map[string]struct {
 	"zero-checkpoint": {"clean", "recovery-point-offset-checkpoint", func(b []byte) []byte { clear(b); return b }},
 	"no-topic-id":     {"clean", "orders-0/partition.metadata", func([]byte) []byte { return nil }},
 	"lost-segment":    {"clean", "orders-0/00000000000000000197.log", func([]byte) []byte { return []byte{} }},
+	"stray":           {fixture: "clean"},
 	"no-meta":         {"clean", "meta.properties", func([]byte) []byte { return nil }},
 }
 
@@ -125,6 +126,9 @@ func manualDirectory(t *testing.T, name string, withReplica bool) string {
 	err := os.CopyFS(dir, os.DirFS("../testdata/"+state.fixture))
 	if withReplica {
 		err = errors.Join(err, os.CopyFS(filepath.Join(root, "replica"), os.DirFS("../testdata/clean")))
+	}
+	if name == "stray" {
+		err = errors.Join(err, os.CopyFS(filepath.Join(dir, "empty-0.5d1c0e5b9a2d4c6e8f10a3b5c7d9e1f2-stray"), os.DirFS("../testdata/clean/txn-0")))
 	}
 	if path := filepath.Join(dir, state.file); state.change != nil {
 		err = errors.Join(err, os.WriteFile(path, state.change([]byte(manualText(t, path))), 0o644))

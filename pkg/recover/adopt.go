@@ -16,6 +16,7 @@ import (
 	"logtool/pkg/recover/internal/plan"
 	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/evidence"
 )
 
 // Adoption says what Adopt may do.
@@ -144,7 +145,8 @@ func (a *adoption) planTarget(t *task) error {
 		return nil
 	}
 	exists, err := source.Exists(t.Source, t.Dir)
-	d := &check.Diagnosis{Partition: t.Partition, Home: &t.home.LogDir, Listing: new(layout.Listing), Absent: true}
+	none := new(layout.Listing)
+	d := &check.Diagnosis{Partition: t.Partition, Listing: none, Files: evidence.OfPartition(t.Partition.Partition, none, t.home.Files), Absent: true}
 	if exists {
 		d, err = a.w.env.Examine(t.Partition, &t.home.LogDir, a.w.scope)
 	}

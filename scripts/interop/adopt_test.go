@@ -30,9 +30,8 @@ func TestStraysAdoptedIntoANewCluster(t *testing.T) {
 	}
 
 	c.start(t)
-	for _, p := range []partitionID{adopted, byHand} {
-		check(t, c.client.CreateTopic(bounded(t), p.topic, 1, nil))
-	}
+	check(t, c.client.CreateTopic(bounded(t), adopted.topic, 1, nil))
+	check(t, c.client.CreateTopic(bounded(t), byHand.topic, 1, broker.Properties{"min.insync.replicas": "1"}))
 	sameLines(t, "records after the strays were set aside", c.read(t, adopted), nil)
 	for _, dir := range c.LogDirs() {
 		waitFor(t, "every replica", func() bool {
@@ -65,7 +64,7 @@ func TestStraysAdoptedIntoANewCluster(t *testing.T) {
 	}
 	c.commit(t, adopted.topic, 0, 5)
 	c.whole(t)
-	c.transact(t, c.transactional(t, "first"), adopted, kgo.TryCommit)
+	c.transact(t, c.transactional(t, "old"), adopted, kgo.TryCommit)
 	c.whole(t)
 	if r, err := c.client.Replicas(bounded(t), byHand.topic, 0); err != nil || len(r.InSync) == len(r.All) {
 		t.Errorf("the copy by hand has %v in sync (%v), want its followers left out", r.InSync, err)

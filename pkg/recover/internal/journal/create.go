@@ -81,7 +81,7 @@ func (r *run) makeScaffold() (err error) {
 
 // moveIn fills the scaffold and gives it the partition's name, which commits the run.
 func (r *run) moveIn(j *journal) error {
-	own := slices.DeleteFunc(slices.Clone(j.Steps), func(s step) bool { return s.phase >= lines })
+	own := slices.DeleteFunc(slices.Clone(j.Steps), func(s step) bool { return s.phase >= lines || s.Op == opLine })
 	if err := takeSteps(r.home, r.pending, own); err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func (w *rewrite) apply(path string) error {
 	if bytes.Equal(data, old) { // a run that was killed may not have synced it
 		return vfs.SyncDir(filepath.Dir(path))
 	}
-	attr, err := vfs.Like(filepath.Dir(path), filepath.Base(path))
+	attr, err := vfs.Like(filepath.Dir(path), filepath.Base(path), layout.MetaProperties)
 	if err == nil {
 		err = replace(w.runs[0].place, path, data, attr)
 	}

@@ -108,7 +108,7 @@ func (o *Orphan) setLines(p *draft) {
 	orNone := func(offset int64, ok bool) int64 { return map[bool]int64{true: offset, false: checkpoint.NoLine}[ok] }
 	for _, name := range checkpoint.OffsetFiles {
 		offset, wanted := lines[name]
-		was, path := orNone(p.Home.Files.Line(name, p.Partition.Partition)), filepath.Join(p.LogDir, name)
+		was, path := orNone(p.Files.Line(name)), filepath.Join(p.LogDir, name)
 		if offset = orNone(offset, wanted); offset == was {
 			continue
 		}
