@@ -60,7 +60,7 @@ func TestAHoleCostsOnlyTheBatchesThatItTouches(t *testing.T) {
 func TestSalvageUnderRandomDamage(t *testing.T) {
 	for _, seed := range seeds() {
 		w, made := randomlyDamaged(t, seed)
-		if o := w.recover(recover.Repair{Salvage: true, Writing: recover.Writing{NoUndo: true}}); !o.OK {
+		if o := w.recover(recover.Repair{Salvage: true, Doubtful: recover.KeepDoubtful, Writing: recover.Writing{NoUndo: true}}); !o.OK {
 			t.Fatalf("seed %d: %+v", seed, o)
 		}
 		var kept [][]byte
@@ -103,7 +103,7 @@ func TestLostMarkers(t *testing.T) {
 	} {
 		w := lone(t, log)
 		want, b := committed(t, w.dir), w.batches(0)[c.batch]
-		w.edit(w.file(0, ".log"), func(data []byte) []byte { clear(data[b.Position : b.Position+b.Size]); return data })
+		w.zero(0, b)
 		if before := w.tree(); c.told != nil {
 			if o := w.recover(salvage); o.OK || len(o.Refusals) != 1 || !strings.Contains(o.Refusals[0], "--transaction 7=") || strings.Contains(o.Refusals[0], "8=") {
 				t.Errorf("%s, in doubt: %+v", name, o)

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"math"
 	"path/filepath"
 	"slices"
 	"sort"
@@ -49,7 +48,7 @@ type Diagnosis struct {
 	Absent   bool  // nor the directory
 	Partial  bool  // of some segment only the ends were read
 
-	newest evidence.Snapshot
+	newest newestSnapshot
 	final  txnState
 }
 
@@ -140,7 +139,7 @@ func (p *Diagnosis) list() (err error) {
 		if p.Epochs, err = evidence.Epochs(p.Source, p.Dir); err != nil {
 			return err
 		}
-		if p.newest, err = evidence.NewestSnapshot(p.Listing, math.MaxInt64); err != nil {
+		if p.newest, err = readNewest(p.Listing); err != nil {
 			return err
 		}
 	}

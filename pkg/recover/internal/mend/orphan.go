@@ -148,7 +148,7 @@ func (o *Orphan) endTransactions(txns *derive.Transactions, endings map[int64]ba
 			how = batch.Abort
 			o.warn("producer %d's transaction, within %s, has no marker and is aborted: read_committed consumers will not get its records. If it committed, adopt with --transaction %d=commit", id, say.Offsets(txn.FirstOffset, txn.LastOffset), id)
 		}
-		marker := ending{txn, how}.at(o.end)
+		marker := (&ending{txn: txn, marker: how}).at(o.end)
 		marker.LeaderEpoch = adoptedEpoch
 		if data, err = marker.Encode(data); err != nil {
 			return err
