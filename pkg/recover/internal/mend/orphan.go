@@ -168,6 +168,7 @@ func (o *Orphan) endTransactions(txns *derive.Transactions, endings map[int64]ba
 // index derives one of a segment's indexes. Calls must not overlap.
 func (o *Orphan) index(s *orphanSegment, suffix string) ([]byte, error) {
 	if o.derived.of != s {
+		o.derived = sidecars{} // one segment's are held at a time
 		indexes, txns := derive.NewIndexes(s.base), derive.WithOpen(s.open)
 		var aborts index.Aborts
 		if err := o.each(s, func(it *scan.Item) error {

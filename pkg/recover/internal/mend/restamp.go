@@ -55,7 +55,7 @@ func (f *restamped) ReadAt(buf []byte, position int64) (int, error) {
 		f.frames, f.end = scan.NewFrames(f.File, f.path, 0, f.size), 0
 	}
 	for at := position; at < position+int64(n); at = f.end {
-		if err := f.seek(at); err != nil {
+		if err := f.seek(at, buf[at-position:n]); err != nil {
 			f.release()
 			return 0, err
 		}
@@ -66,9 +66,9 @@ func (f *restamped) ReadAt(buf []byte, position int64) (int, error) {
 	return n, err
 }
 
-// seek moves on to the batch that holds a position. Nothing locks the source, so
-// it checks that batch once more.
-func (f *restamped) seek(position int64) error {
+// seek moves on to the batch that holds a position, given the bytes that have been
+// read from there on. Nothing locks the source, so it checks that batch once more.
+func (f *restamped) seek(position int64, read []byte) error {
 	if position < f.end {
 		return nil
 	}
@@ -82,8 +82,10 @@ func (f *restamped) seek(position int64) error {
 	if f.stamped = nil; h.Magic < 2 {
 		return nil
 	}
-	if n, err := f.File.ReadAt(f.header[:], f.frames.Position); n < len(f.header) {
-		return fmt.Errorf("%s: position %d: %w", f.path, f.frames.Position, err)
+	if position > f.frames.Position || copy(f.header[:], read) < len(f.header) {
+		if n, err := f.File.ReadAt(f.header[:], f.frames.Position); n < len(f.header) {
+			return fmt.Errorf("%s: position %d: %w", f.path, f.frames.Position, err)
+		}
 	}
 	f.stamped = f.header[:]
 	if batch.Assign(f.stamped, h.BaseOffset, adoptedEpoch); h.ProducerID >= 0 {
