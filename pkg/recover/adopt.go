@@ -186,7 +186,7 @@ func (a *adoption) apply() error {
 		}
 		return nil
 	}
-	w.extra.Warnings = append(w.extra.Warnings, a.orphan.Warnings...)
+	w.extra.Warnings = slices.Concat(a.orphan.Warnings, w.extra.Warnings)
 	tasks := those(w.tasks, func(t *task) bool { return t.Plan.AltersLog })
 	var err error
 	for _, t := range tasks {

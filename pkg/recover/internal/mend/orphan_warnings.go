@@ -3,6 +3,7 @@ package mend
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"logtool/pkg/internal/checkpoint"
@@ -13,8 +14,9 @@ import (
 	"logtool/pkg/segment/evidence"
 )
 
+// warn puts the latest first: those matter most, and a report may show only a few.
 func (o *Orphan) warn(format string, args ...any) {
-	o.Warnings = append(o.Warnings, o.from.Dir+": "+fmt.Sprintf(format, args...))
+	o.Warnings = slices.Insert(o.Warnings, 0, o.from.Dir+": "+fmt.Sprintf(format, args...))
 }
 
 func (o *Orphan) warnOfSource() {
