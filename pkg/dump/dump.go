@@ -17,7 +17,7 @@ import (
 	"logtool/pkg/dump/internal/printer"
 	"logtool/pkg/dump/internal/sink"
 	"logtool/pkg/dump/internal/stream"
-	"logtool/pkg/internal/vfs"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/segment/batch"
 )
 
@@ -103,7 +103,7 @@ func Write(ctx context.Context, w io.Writer, paths []string, options Options) (R
 	if err != nil {
 		return Result{}, err
 	}
-	inputs, many, err := o.resolve(vfs.Host, paths)
+	inputs, many, err := o.resolve(mount.Tree, paths)
 	if err != nil {
 		return Result{}, err
 	}

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
-	"logtool/pkg/internal/vfs"
 	"logtool/pkg/partition/kraft"
 	"logtool/pkg/segment/evidence"
 )
@@ -44,12 +44,13 @@ type SetAside struct {
 // If a part cannot be read, it returns the rest with the error.
 func SummarizeLogDir(ctx context.Context, path string) (*LogDirSummary, error) {
 	s := &LogDirSummary{Path: filepath.Clean(path), Voters: []Voter{}, SetAside: []SetAside{}}
-	target, err := layout.Resolve(vfs.Host, path)
+	target, err := layout.Resolve(mount.Tree, path)
 	if err != nil {
 		return s, err
 	}
-	meta, err := evidence.Meta(vfs.Host, path)
-	read, readErr := evidence.ReadOffset(vfs.Host, path)
+	path = target.Path
+	meta, err := evidence.Meta(mount.Tree, path)
+	read, readErr := evidence.ReadOffset(mount.Tree, path)
 	if err = errors.Join(err, readErr); readErr == nil && read.Sound() && read.Claims >= 0 {
 		s.ReadOffset = &read.Claims
 	}
@@ -57,21 +58,21 @@ func SummarizeLogDir(ctx context.Context, path string) (*LogDirSummary, error) {
 		s.NodeID = new(meta.Claims.Node())
 	}
 	for _, a := range target.Aside {
-		size, sizeErr := a.Bytes(vfs.Host)
+		size, sizeErr := a.Bytes(mount.Tree)
 		s.SetAside, err = append(s.SetAside, SetAside{a.Dir, string(a.Kind), a.Topic, a.Number, size}), errors.Join(err, sizeErr)
 	}
 	return s, errors.Join(err, s.addVoters(ctx, filepath.Join(path, layout.MetadataLog)))
 }
 
 func (s *LogDirSummary) addVoters(ctx context.Context, dir string) error {
-	quorum, err := evidence.Quorum(vfs.Host, dir)
+	quorum, err := evidence.Quorum(mount.Tree, dir)
 	for _, v := range quorum.Claims.Voters {
 		s.Voters = append(s.Voters, Voter{NodeID: v.ID})
 	}
 	if err != nil || len(s.Voters) > 0 {
 		return err
 	}
-	image, err := kraft.ReadImage(ctx, vfs.Host, dir)
+	image, err := kraft.ReadImage(ctx, mount.Tree, dir)
 	if image != nil {
 		for _, v := range image.Voters {
 			s.Voters = append(s.Voters, Voter{v.Node, v.Directory})

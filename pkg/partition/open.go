@@ -8,6 +8,7 @@ import (
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment"
@@ -27,7 +28,7 @@ const inboxSize = 1024
 // *segment.CorruptionError, with one exception: what this package wrote itself
 // and never synced is cut from the first hole on, as a power cut requires.
 func Open(dir string, config Config) (*Partition, error) {
-	if err := config.complete(); err != nil {
+	if err := cmp.Or(config.complete(), mount.RefuseWrite(dir)); err != nil {
 		return nil, err
 	}
 	place, err := layout.PartitionAt(vfs.Host, dir)

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/vfs"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/partition/kraft"
 	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment"
@@ -39,15 +39,15 @@ type View struct {
 // OpenViews returns a view of each partition that path holds. many reports
 // whether path is a directory of partitions, such as a broker's log directory.
 func OpenViews(path string) (views []*View, many bool, err error) {
-	target, err := layout.Resolve(vfs.Host, path)
+	target, err := layout.Resolve(mount.Tree, path)
 	if err != nil {
 		return nil, false, err
 	}
-	logDir, err := evidence.OfLogDir(vfs.Host, target.LogDir, false)
+	logDir, err := evidence.OfLogDir(mount.Tree, target.LogDir, false)
 	if err != nil {
 		return nil, false, err
 	}
-	compacted := sync.OnceValues(func() (map[string]bool, error) { return kraft.Compacted(vfs.Host, target.LogDir, logDir) })
+	compacted := sync.OnceValues(func() (map[string]bool, error) { return kraft.Compacted(mount.Tree, target.LogDir, logDir) })
 	for _, p := range target.Partitions {
 		if p.File != "" && layout.KindOf(p.File) != layout.BatchFile {
 			return nil, false, fmt.Errorf("%s: holds no records; name a .log file or its directory", path)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/recover/internal/check"
@@ -75,7 +76,7 @@ func (a *adoption) open(ctx context.Context, from string, targets []string) (err
 	if options.MetadataDir = ""; options.Depth == Quick {
 		options.Depth = Full
 	}
-	if _, err := vfs.Host.Stat(from); err != nil {
+	if _, err := mount.Tree.Stat(from); err != nil {
 		return err
 	}
 	if a.source, err = newJob(ctx, []string{from}, options); err != nil {

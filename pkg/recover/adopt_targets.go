@@ -9,8 +9,8 @@ import (
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
-	"logtool/pkg/internal/vfs"
 	"logtool/pkg/partition/kraft"
 	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/evidence"
@@ -41,7 +41,7 @@ func checkTargets(j *job, from string) error {
 			return fmt.Errorf("%s: is one of Kafka's own topics, whose records hold their cluster's ids", t.Dir)
 		case t.Partition.Partition != first.Partition.Partition:
 			return fmt.Errorf("%s: is not a replica of %s; adopt one partition at a time", t.Dir, first.Dir)
-		case vfs.Host.Real(t.Dir) == vfs.Host.Real(from):
+		case mount.Tree.Real(t.Dir) == mount.Tree.Real(from):
 			return fmt.Errorf("%s: is the source, which is only read; move it out of the log directory and adopt it from there", t.Dir)
 		}
 	}

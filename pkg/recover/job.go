@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/vfs"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/journal"
 	"logtool/pkg/recover/internal/mend"
@@ -87,7 +87,7 @@ type task struct {
 }
 
 func newJob(ctx context.Context, paths []string, options Options) (*job, error) {
-	inventory, err := layout.Take(vfs.Host, paths)
+	inventory, err := layout.Take(mount.Tree, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +116,7 @@ func jobOn(ctx context.Context, inventory layout.Inventory, options Options) (*j
 	}
 	j.env = &check.Env{
 		Ctx: ctx, Inventory: inventory, Meter: check.NewMeter(options.Rate, options.Progress, inventory), Workers: max(options.Jobs/max(len(j.tasks), 1), 1),
-		MaxBatchBytes: options.MaxBatchBytes, MetadataSource: vfs.Host, MetadataDir: options.MetadataDir,
+		MaxBatchBytes: options.MaxBatchBytes, MetadataSource: mount.Tree, MetadataDir: options.MetadataDir,
 	}
 	for _, d := range j.dirs {
 		d.env = j.env

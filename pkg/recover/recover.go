@@ -8,8 +8,8 @@ import (
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
-	"logtool/pkg/internal/vfs"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/mend"
 	"logtool/pkg/segment/batch"
@@ -172,7 +172,7 @@ func (r *Repair) replicas(many bool, spool *source.Spool) (all []*mend.Replica, 
 	}
 	for _, path := range paths {
 		from := &mend.Replica{Name: path, Many: many}
-		if from.Target, err = layout.Resolve(vfs.Host, path); err != nil {
+		if from.Target, err = layout.Resolve(mount.Tree, path); err != nil {
 			return nil, err
 		}
 		all = append(all, from)

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
-	"logtool/pkg/internal/vfs"
 	"logtool/pkg/segment/batch"
 )
 
@@ -85,9 +85,9 @@ type file struct {
 func (f *file) release() { _ = f.Close() }
 
 func open(path string) (*file, error) {
-	f, size, err := vfs.Host.Open(path)
+	f, size, err := mount.Tree.Open(path)
 	if err != nil {
-		if info, statErr := vfs.Host.Stat(path); statErr == nil && !info.Mode.IsRegular() && !info.Mode.IsDir() {
+		if info, statErr := mount.Tree.Stat(path); statErr == nil && !info.Mode.IsRegular() && !info.Mode.IsDir() {
 			return nil, gaveUp(err)
 		}
 		return nil, err

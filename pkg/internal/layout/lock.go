@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
 )
@@ -58,6 +59,9 @@ func (l *Lock) Partition(dir string) error {
 }
 
 func (l *Lock) take(dir, path string) error {
+	if err := mount.RefuseWrite(dir); err != nil {
+		return err
+	}
 	held, err := vfs.Host.Lock(path)
 	if errors.Is(err, vfs.ErrLocked) {
 		return fmt.Errorf("%s: the %w by a broker or another logtool; stop that first", dir, vfs.ErrLocked)

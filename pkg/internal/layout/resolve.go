@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
 )
 
@@ -66,6 +67,7 @@ func PartitionAt(tree source.Tree, dir string) (Partition, error) {
 
 // Resolve tells whether path is a file, a partition or a log directory.
 func Resolve(tree source.Tree, path string) (*Target, error) {
+	path = mount.Inside(path)
 	info, err := tree.Stat(path)
 	if err != nil {
 		return nil, err
