@@ -58,6 +58,11 @@ linters:
           files: ["**/recover/internal/journal/**", "!$test"]
           allow: [logtool/pkg/internal/, logtool/pkg/segment, logtool/pkg/recover/internal/plan]
           deny: [{pkg: logtool, desc: it lies in a higher layer}]
+        rescue:
+          list-mode: lax
+          files: ["**/recover/internal/rescue/**", "!$test"]
+          allow: [logtool/pkg/internal/]
+          deny: [{pkg: logtool, desc: it lies in a higher layer}]
         recover:
           list-mode: lax
           files: ["**/pkg/recover/**", "!$test"]

@@ -24,6 +24,7 @@ Given several nodes, it fills each replica from the others.
   logtool recover /mnt/broker-1 /mnt/broker-2 /mnt/broker-3
   logtool recover orders-0 --from-replica /mnt/broker-2/orders-0
   logtool recover orders-0 --heal --salvage
+  logtool recover /mnt/failing/kafka --output /var/lib/kafka
   logtool recover payments-0 --salvage --transaction 4012=commit`,
 		Flags: withCommon(slices.Concat([]cli.Flag{
 			&cli.StringSliceFlag{Name: "from-replica", Usage: "fill damage from the replica at `PATH`: a directory, a raw dump, or -; repeatable", TakesFile: true, KeepSpace: true},
@@ -32,6 +33,8 @@ Given several nodes, it fills each replica from the others.
 			listFlag("transaction", "with --salvage, `ID=HOW` a transaction stood, where HOW is commit, abort or open"),
 			valueFlag("doubtful", "`WHAT` to do with batches on which the evidence ties: keep or drop"),
 			switchFlag("truncate", "drop all from the first damage on, as a broker would"),
+			switchFlag("undelete", "bring back .deleted segments and -delete directories"),
+			&cli.StringFlag{Name: "output", Usage: "only read PATH, and make `DIR` a mended copy of it", TakesFile: true},
 			valueFlag("topic-id", "write `ID` to partition.metadata"),
 			valueFlag("cluster-id", "write this cluster `ID` to meta.properties"),
 			valueFlag("node-id", "write this node `ID` to meta.properties"),
@@ -48,6 +51,7 @@ func (e *env) recover(f *flags) error {
 		Options: f.checking(), Writing: f.writing(),
 		Heal: f.Bool("heal"), Salvage: f.Bool("salvage"), Truncate: f.Bool("truncate"),
 		Transactions: f.transactions(), TopicID: f.path("topic-id"), ClusterID: f.path("cluster-id"), Doubtful: recover.Doubtful(f.path("doubtful")),
+		Undelete: f.Bool("undelete"), Output: f.path("output"),
 		RebuildIndexes: f.Bool("rebuild-indexes"), IndexIntervalBytes: f.interval(),
 	}
 	if id := f.number("node-id"); id != nil {

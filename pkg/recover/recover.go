@@ -69,6 +69,14 @@ type Repair struct {
 	// Truncate cuts at the first damage and drops all after it.
 	Truncate bool
 
+	// Undelete brings back the segments and directories that a broker has renamed
+	// in order to delete them.
+	Undelete bool
+	// Output is a directory in which to make a copy of the path, and to mend that.
+	// The path is then only read. There may be two: a folder of tiered storage, and
+	// the same partition's local directory.
+	Output string
+
 	// Doubtful settles what becomes of batches on which the evidence ties.
 	Doubtful Doubtful
 	// Transactions settles, by producer id, what a salvage cannot tell.
@@ -105,6 +113,8 @@ type Outcome struct {
 	RereadBytes *int64 `json:"reread_bytes,omitempty"`
 	// NodesLeft hold replicas that a partial adoption was not given.
 	NodesLeft []int32 `json:"nodes_left,omitempty"`
+	// Unreadable are the parts of the source that a copy has as zeros, or lacks.
+	Unreadable []Unreadable `json:"unreadable,omitempty"`
 	// Undo lists the commands that put everything back.
 	Undo []string `json:"undo"`
 	// Replicas is how the replicas then relate, if the paths are several nodes'.
@@ -131,6 +141,9 @@ type Loss struct {
 // is partition.ErrLocked while a broker or another writer holds one. Run twice,
 // the second run changes nothing.
 func Recover(ctx context.Context, paths []string, repair Repair) (_ *Outcome, err error) {
+	if repair.Output != "" {
+		return recoverCopy(ctx, paths, repair)
+	}
 	j, err := newJob(ctx, paths, repair.Options)
 	if err != nil {
 		return nil, err
@@ -139,6 +152,7 @@ func Recover(ctx context.Context, paths []string, repair Repair) (_ *Outcome, er
 		return nil, err
 	}
 	j.env.RebuildAll, j.env.Interval, j.scope.TopicID = repair.RebuildIndexes, repair.IndexIntervalBytes, repair.TopicID
+	j.scope.Undelete = repair.Undelete
 	wish := mend.Wish{Heal: repair.Heal, Salvage: repair.Salvage, Truncate: repair.Truncate, Allowed: repair.allowed(), Endings: map[int64]batch.ControlType{}}
 	if repair.Doubtful != "" {
 		wish.KeepDoubtful = new(repair.Doubtful == KeepDoubtful)

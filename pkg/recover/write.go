@@ -37,6 +37,9 @@ func (j *job) write(command string, how Writing, decide decider) (_ *Outcome, er
 	if err := j.start(!how.DryRun); err != nil {
 		return nil, err
 	}
+	if err := w.revive(); err != nil {
+		return nil, err
+	}
 	if err := w.resume(); err != nil {
 		return nil, err
 	}
@@ -114,7 +117,7 @@ func within(path, dir string) bool {
 func (w *writer) resume() error {
 	if w.DryRun {
 		w.each(w.tasks, func(t *task) (err error) {
-			t.resumed, err = journal.Peek(t.Partition)
+			t.resumed, err = journal.Peek(t.holder())
 			return err
 		})
 		return nil
@@ -132,7 +135,7 @@ func (j *job) finishInterrupted(undoDir string) error {
 	}
 	batch, store := journal.Batch{Jobs: j.Jobs}, journal.NewStore(undoDir)
 	j.each(those(j.tasks, func(t *task) bool { return t.home.readOnly == nil }), func(t *task) (err error) {
-		t.resumed, err = batch.Resume(t.Partition, store)
+		t.resumed, err = batch.Resume(t.holder(), store)
 		return err
 	})
 	batch.Finish()
@@ -208,7 +211,7 @@ func (w *writer) applyAll(d *logDir) error {
 func (w *writer) apply(tasks []*task) {
 	batch := journal.Batch{Jobs: w.Jobs}
 	runs := w.eachRun(&batch, tasks, func(t *task) (run *journal.Progress, _ error) {
-		if t.applied || len(t.Plan.Changes) == 0 {
+		if t.applied || len(t.Plan.Changes) == 0 && !t.Plan.Moves() {
 			return nil, nil
 		}
 		options := journal.Options{Command: w.command, UndoDir: w.UndoDir, NoUndo: w.NoUndo, Frugal: w.command == "trim", Marker: t.marker}

@@ -55,7 +55,7 @@ func (l *Lock) Partition(dir string) error {
 	if err := l.take(dir, dir); err != nil {
 		return err
 	}
-	return RefuseLink(filepath.Join(dir, StateDir))
+	return errors.Join(RefuseLink(filepath.Join(dir, StateDir)), RefuseUploads(vfs.Host, dir))
 }
 
 func (l *Lock) take(dir, path string) error {

@@ -11,6 +11,7 @@ import (
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
+	"logtool/pkg/internal/tiered"
 )
 
 // Partition is a directory of segments.
@@ -69,7 +70,9 @@ func PartitionAt(tree source.Tree, dir string) (Partition, error) {
 func Resolve(tree source.Tree, path string) (*Target, error) {
 	path = mount.Inside(path)
 	info, err := tree.Stat(path)
-	if err != nil {
+	if source.Missing(err) {
+		return inUploads(tree, path, err)
+	} else if err != nil {
 		return nil, err
 	}
 	path = filepath.Clean(path)
@@ -96,6 +99,9 @@ func Resolve(tree source.Tree, path string) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !isLogDir && tiered.Holds(entries) {
+		return resolveUploads(tree, path, "")
+	}
 	if isPartition || !isLogDir && slices.ContainsFunc(entries, isPartitionFile) {
 		t.LogDir, t.Partitions = p.LogDir, []Partition{p}
 		return t, nil
@@ -116,6 +122,9 @@ func Resolve(tree source.Tree, path string) (*Target, error) {
 func resolveFile(tree source.Tree, path string, info source.Info) (*Target, error) {
 	if !info.Mode.IsRegular() {
 		return nil, source.NotRegular(path, info.Mode)
+	}
+	if tiered.IsUpload(filepath.Base(path)) {
+		return resolveUpload(tree, path)
 	}
 	p, err := PartitionAt(tree, filepath.Dir(path))
 	p.File = filepath.Base(path)

@@ -32,6 +32,7 @@ const (
 type Kafka struct {
 	version Version
 	jars    string
+	plugins string // more for the class path, with its separator
 }
 
 // Install returns the release in the user's cache directory, after fetching it
@@ -61,7 +62,7 @@ func (k *Kafka) DumpLog(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 func (k *Kafka) javaArgs(flags []string, class string, args ...string) []string {
-	all := []string{"-cp", filepath.Join(k.jars, "*"), "-Dfile.encoding=UTF-8", "-Djava.net.preferIPv4Stack=true"}
+	all := []string{"-cp", filepath.Join(k.jars, "*") + k.plugins, "-Dfile.encoding=UTF-8", "-Djava.net.preferIPv4Stack=true"}
 	all = append(all, flags...)
 	all = append(all, class)
 	return append(all, args...)

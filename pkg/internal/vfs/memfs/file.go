@@ -69,6 +69,11 @@ func (f *file) do(kind Kind, work func(*inode) error) error {
 
 func (f *file) ReadAt(p []byte, position int64) (n int, err error) {
 	err = f.do(Read, func(node *inode) error {
+		if f.m.Sectors != nil {
+			if err := f.m.Sectors(f.path, position, int64(len(p))); err != nil {
+				return err
+			}
+		}
 		n = copy(p, node.data[min(position, int64(len(node.data))):])
 		return nil
 	})

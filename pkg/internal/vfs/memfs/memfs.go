@@ -27,6 +27,8 @@ type FS struct {
 	// Hook, if set, is called before every operation. It may call Clone and
 	// PowerCut. An error that it returns fails the operation, but for ErrSkip.
 	Hook func(Op) error
+	// Sectors, if set, is told of the range of every read, and may fail it.
+	Sectors func(path string, position, length int64) error
 
 	root     string
 	mu       sync.Mutex

@@ -22,13 +22,14 @@ type Progress struct {
 	place           layout.Partition
 	steps           []step // that are still to be taken
 	pending, runDir string
+	movesTo         string
 	undoes, removes bool
 	inPlace         bool // it has no journal, and may write into files
 }
 
 // start readies a committed journal's steps to be taken, from the first.
 func (j *journal) start(place layout.Partition, pending string) *Progress {
-	p := &Progress{place: place, steps: j.Steps, pending: pending, undoes: j.Undoes, removes: j.Removes}
+	p := &Progress{place: place, steps: j.Steps, pending: pending, undoes: j.Undoes, removes: j.Removes, movesTo: j.MovesTo}
 	if place.LogDir == "" { // the partition has been moved
 		p.steps = slices.DeleteFunc(p.steps, func(s step) bool { return s.Shared })
 	}
@@ -86,6 +87,9 @@ func (p *Progress) close() error {
 		if err := closeRun(p.runDir, p.undoes); err != nil {
 			return err
 		}
+	}
+	if err := p.move(); err != nil {
+		return err
 	}
 	pending := p.pending
 	if pending == "" {

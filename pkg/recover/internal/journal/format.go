@@ -54,6 +54,8 @@ type journal struct {
 	// Creates and Removes say that the partition's directory comes or goes with the run.
 	Creates bool `json:"creates,omitempty"`
 	Removes bool `json:"removes,omitempty"`
+	// MovesTo is the name that the directory is given at the end.
+	MovesTo string `json:"moves_to,omitempty"`
 	// Report may be absent, and a reader may pass over it, in any version.
 	Report *report `json:"report,omitempty"`
 }
@@ -91,6 +93,8 @@ type record struct {
 	Segments digests   `json:"segments"` // as the run left them
 	Damaged  bool      `json:"damaged,omitempty"`
 	Created  bool      `json:"created,omitempty"` // the run made the partition's directory
+	// MovedFrom is the name that the directory had.
+	MovedFrom string `json:"moved_from,omitempty"`
 }
 
 // saved is what one file was. With none of Kept, Moved and Line, it did not exist.
@@ -119,14 +123,14 @@ type document interface {
 }
 
 func (j *journal) version() int {
-	if j.Creates || j.Removes || slices.ContainsFunc(j.Steps, func(s step) bool { return s.State || s.From != "" || s.putsLine() }) {
+	if j.Creates || j.Removes || j.MovesTo != "" || slices.ContainsFunc(j.Steps, func(s step) bool { return s.State || s.From != "" || s.putsLine() }) {
 		return 2
 	}
 	return 1
 }
 
 func (r *record) version() int {
-	if r.Created || slices.ContainsFunc(r.Files, func(f saved) bool {
+	if r.Created || r.MovedFrom != "" || slices.ContainsFunc(r.Files, func(f saved) bool {
 		return f.State || f.Moved != "" || f.Line != nil && (f.Line.Offset == checkpoint.NoLine || f.Became == checkpoint.NoLine)
 	}) {
 		return 2
@@ -185,7 +189,7 @@ func (j *journal) check() error {
 	if j.Run != "" && !runName.MatchString(j.Run) {
 		return fmt.Errorf("%q is not the name of a run", j.Run)
 	}
-	return errors.Join(j.Before.check(), j.After.check())
+	return errors.Join(j.Before.check(), j.After.check(), checkMove(j.MovesTo))
 }
 
 func (r *record) check() error {
@@ -199,5 +203,5 @@ func (r *record) check() error {
 			return fmt.Errorf("the entry for %q is malformed", f.Name)
 		}
 	}
-	return r.Segments.check()
+	return errors.Join(r.Segments.check(), checkMove(r.MovedFrom))
 }

@@ -75,7 +75,7 @@ func (b *Batch) resumeIn(place layout.Partition, pending string, earlier *Resume
 			return nil, err
 		}
 		if j.Steps = nil; j.Undoes {
-			j.Run, j.Removes = "", false
+			j.Run, j.Removes, j.MovesTo = "", false, ""
 		}
 	}
 	resumed.Progress = j.start(place, pending)

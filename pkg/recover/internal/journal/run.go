@@ -53,6 +53,7 @@ type run struct {
 	place            layout.Partition
 	home             layout.Partition // place, or its scaffold
 	creates, removes bool             // the partition's directory
+	movesTo          string           // its name afterwards, if that is another
 	report           *report
 	changes          []change
 	damaged          bool   // undoing it puts back damage that intact batches follow
@@ -69,6 +70,10 @@ func newRun(p plan.Plan, options Options) *run {
 	r := &run{Options: options, place: p.Place, home: p.Place, creates: p.Creates, damaged: p.MendsInside, report: reportOf(p)}
 	if r.creates {
 		r.home.Dir = scaffoldOf(r.place)
+	}
+	if p.Moves() {
+		r.movesTo, p = filepath.Base(p.Place.Dir), p.InHolder()
+		r.place, r.home = p.Place, p.Place
 	}
 	for _, c := range p.Changes {
 		r.changes = append(r.changes, change{Change: c})
@@ -160,6 +165,9 @@ func (r *run) prepare(ctx context.Context) (*journal, error) {
 	}
 	j.After = maps.Clone(j.Before)
 	rec := &record{Command: r.Command, Time: time.Now().UTC().Truncate(time.Second), Segments: j.After, Damaged: r.damaged, Created: r.creates}
+	if err := r.noteMove(j, rec); err != nil {
+		return nil, err
+	}
 	for _, c := range r.inOrder() {
 		if err := errors.Join(ctx.Err(), r.prepareChange(ctx, *c, j, rec)); err != nil {
 			return nil, err
@@ -217,7 +225,7 @@ func (r *run) makeDirs() error {
 	}
 	root := rootOf(r.home, "")
 	if r.UndoDir != "" && !r.NoUndo {
-		root = rootOf(r.place, r.UndoDir)
+		root = rootOf(renamed(r.place, r.movesTo), r.UndoDir)
 		if err := makeRoot(root, r.home.Dir); err != nil {
 			return err
 		}

@@ -134,6 +134,7 @@ func (p *draft) finish() (Result, error) {
 	if end := p.End(); len(p.Edited) > 0 && !p.levelled && end < max(p.first.End(), p.Files.Acknowledged()) {
 		p.warn("the log now ends at offset %d. This replica must not be elected leader while another holds more: that one would truncate to match", end)
 	}
+	p.tellOfMove()
 	r := Result{Acknowledged: p.acknowledged, Exposed: p.Exposed(), Partial: p.Partial, Scope: p.Scope}
 	var remain []*check.Finding
 	var changes []plan.Change

@@ -59,25 +59,41 @@ func (o *Orphan) WarnOfSettings(image *kraft.Image, topic string, node int32) {
 	if image.Settings(topic, node).Compacted && !o.from.Settings().Compacted {
 		o.warn("topic %s is compacted here, so only the last record of each key will stay", topic)
 	}
-	r, now := image.Retention(topic, node), time.Now().UnixMilli()
-	expired := func(name string, value int64, note string, goes func(*orphanSegment) bool) {
-		end := o.from.Start()
-		for _, s := range o.segments {
+	var logs []aging
+	for _, s := range o.segments {
+		logs = append(logs, aging{s.end, s.newest, s.log.Size()})
+	}
+	expiries(image.Retention(topic, node), topic, o.from.Start(), logs, func(what, command string) {
+		o.warn("%s. To keep them, run this before you adopt: %s", what, command)
+	})
+}
+
+// aging is a segment as retention sees it.
+type aging struct{ end, newest, size int64 }
+
+// expiries tells what each limit would take from a log, and the command that lifts it.
+func expiries(r kraft.Retention, topic string, start int64, logs []aging, tell func(what, command string)) {
+	expired := func(name string, value int64, note string, goes func(aging) bool) {
+		end := start
+		for _, s := range logs {
 			if value < 0 || !goes(s) {
 				break
 			}
 			end = max(end, s.end)
 		}
-		if end > o.from.Start() {
-			o.warn("with %s=%d%s, the brokers delete %s within minutes of their start. To keep them, run this before you adopt: kafka-configs.sh --bootstrap-server HOST:PORT --alter --entity-type topics --entity-name %s --add-config %s=-1",
-				name, value, note, say.Offsets(o.from.Start(), end-1), topic, name)
+		if end > start {
+			tell(fmt.Sprintf("with %s=%d%s, the brokers delete %s within minutes of their start", name, value, note, say.Offsets(start, end-1)),
+				fmt.Sprintf("kafka-configs.sh --bootstrap-server HOST:PORT --alter --entity-type topics --entity-name %s --add-config %s=-1", topic, name))
 		}
 	}
+	now, left := time.Now().UnixMilli(), int64(0)
 	note := map[bool]string{true: " (the default, unless server.properties has another)"}[r.Assumed]
-	expired("retention.ms", r.Millis, note, func(s *orphanSegment) bool { return s.newest > 0 && now-s.newest > r.Millis })
-	left := o.bytes
-	expired("retention.bytes", r.Bytes, "", func(s *orphanSegment) bool {
-		left -= s.log.Size()
+	expired("retention.ms", r.Millis, note, func(s aging) bool { return s.newest > 0 && now-s.newest > r.Millis })
+	for _, s := range logs {
+		left += s.size
+	}
+	expired("retention.bytes", r.Bytes, "", func(s aging) bool {
+		left -= s.size
 		return left >= r.Bytes
 	})
 }

@@ -32,7 +32,10 @@ func Recover(d *check.Diagnosis, wish Wish) (_ Result, err error) {
 	}
 	p := newDraft(d, wish.Allowed)
 	var failures []string
-	if err = p.putInPlace(); wish.Peers != nil && err == nil {
+	if err = p.putInPlace(); p.Undelete && err == nil {
+		err = p.undelete()
+	}
+	if wish.Peers != nil && err == nil {
 		failures, err = p.level(wish.Peers)
 	}
 	if len(wish.Replicas) > 0 && err == nil {

@@ -37,7 +37,7 @@ func (p *draft) remedy(f *check.Finding) *remedy {
 	case check.IndexFault:
 		return p.mendIndex(f, fact)
 	case check.Remnant:
-		if !p.SwapStays() && !p.Witnesses(f.Path) {
+		if !p.SwapStays() && !p.Witnesses(f.Path) && (!p.Undelete || filepath.Ext(f.Path) != layout.Deleted) {
 			return removes(f, p.swapping(), "remove it")
 		}
 	case check.Swap:

@@ -1,0 +1,50 @@
+package layout
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"logtool/pkg/internal/source"
+	"logtool/pkg/internal/tiered"
+)
+
+// resolveUploads describes a folder of tiered storage, or one file of the partition that it holds.
+func resolveUploads(tree source.Tree, dir, file string) (*Target, error) {
+	folder, err := tiered.Open(tree, dir, "")
+	if err == nil {
+		_, err = folder.Stat(filepath.Join(dir, file))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Target{Path: filepath.Join(dir, file), Partitions: []Partition{{Source: folder, Dir: dir, File: file}}}, nil
+}
+
+// resolveUpload describes one uploaded log, by itself.
+func resolveUpload(tree source.Tree, path string) (*Target, error) {
+	folder, err := tiered.OpenOne(tree, path)
+	return &Target{Path: path, Partitions: []Partition{{Source: folder, Dir: filepath.Dir(path), File: filepath.Base(path)}}}, err
+}
+
+// inUploads is Resolve for a path that a report gave to a segment of tiered storage.
+// Otherwise it fails with missing.
+func inUploads(tree source.Tree, path string, missing error) (*Target, error) {
+	if _, _, numbered := Parse(filepath.Base(path)); numbered && HoldsUploads(tree, filepath.Dir(path)) {
+		return resolveUploads(tree, filepath.Dir(path), filepath.Base(path))
+	}
+	return nil, missing
+}
+
+// HoldsUploads reports whether dir is a folder of tiered storage. What cannot be listed is not.
+func HoldsUploads(tree source.Tree, dir string) bool {
+	entries, _ := tree.ReadDir(dir)
+	return tiered.Holds(entries)
+}
+
+// RefuseUploads fails if dir, which is to be written to, is such a folder.
+func RefuseUploads(tree source.Tree, dir string) error {
+	if HoldsUploads(tree, dir) {
+		return fmt.Errorf("%s: is a folder of tiered storage, which logtool only reads. For an ordinary partition, use logtool recover with --output DIR", dir)
+	}
+	return nil
+}
