@@ -99,6 +99,11 @@ func (a *adoption) lock() error {
 	if err := a.w.start(!a.DryRun); err != nil {
 		return err
 	}
+	for _, d := range a.w.dirs {
+		if d.readOnly != nil {
+			return d.readOnly
+		}
+	}
 	if live && !a.DryRun {
 		return fmt.Errorf("%s: the %w by a broker or another logtool; stop that first, or adopt a copy", from.Dir, vfs.ErrLocked)
 	}

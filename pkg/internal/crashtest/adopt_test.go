@@ -2,6 +2,8 @@ package crashtest
 
 import (
 	"encoding/base64"
+	"strings"
+	"syscall"
 	"testing"
 
 	"logtool/pkg/internal/checkpoint"
@@ -9,6 +11,7 @@ import (
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/schema"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/internal/vfs/memfs"
 	"logtool/pkg/segment/batch"
 )
 
@@ -46,4 +49,19 @@ func TestCrashAdopt(t *testing.T) {
 		t.Run(name, func(t *testing.T) { crashEverywhere(t, &total, c, c.disk) })
 	}
 	t.Log(total)
+}
+
+func TestAdoptNeedsEveryTargetWritable(t *testing.T) {
+	disk := build(t, withReplica, twoNodes)
+	before := kafkaFiles(disk)
+	disk.Hook = func(op memfs.Op) error {
+		if op.Kind.Changes() && strings.HasPrefix(op.Path, abs(secondNode)) {
+			return syscall.EROFS
+		}
+		return nil
+	}
+	if r := logtool(disk, adoptOther+" "+secondNode+"/other-0", ""); r.code != 2 || !strings.Contains(r.stderr, "cannot lock") {
+		t.Error(r)
+	}
+	fixture.Must(t, kafkaFiles(disk).equal(before))
 }
