@@ -16,7 +16,7 @@ import (
 func TestEverySourceIsJudgedAlike(t *testing.T) {
 	name := file(orders, 100, layout.Log)
 	disk := build(t)
-	data := []byte(disk.Tree()[name].Data)
+	data := bytes.Clone(disk.Tree()[name].Data)
 	data[len(data)/2] ^= 0xff
 	copy(data[70:], "other bytes")
 	on(disk, func() { builder{t, disk}.write(name, string(data)) })

@@ -47,7 +47,7 @@ func (s *Scanner) damageAt(pos int64, it *Item) bool {
 	case zeros >= end:
 		it.Kind, it.Cause = Zeros, errZeros
 	case c.refuted && c.Size != it.Length:
-		it.Cause = fmt.Errorf("the batch's length says %d bytes, but it ends after %d", c.Size, it.Length)
+		it.OneBit, it.Cause = true, fmt.Errorf("the batch's length says %d bytes, but it ends after %d", c.Size, it.Length)
 	case c.plausible && c.end <= end:
 		it.Kind, it.Cause = BadChecksum, errChecksum
 		if c.Size <= 2*Page && pos/Page != (c.end-1)/Page {

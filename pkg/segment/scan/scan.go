@@ -49,7 +49,7 @@ type Item struct {
 	Cause    error             // of damage
 	Marker   batch.ControlType // of a control batch, its first record's type
 	Kind     Kind
-	OneBit   bool // of a small bad batch across a page's edge: one flipped bit explains it
+	OneBit   bool // of a bad batch: its length alone, or in a small one a flipped bit, explains it
 }
 
 // End is the position after the item.

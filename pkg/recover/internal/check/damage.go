@@ -25,9 +25,9 @@ type Damage struct {
 	Open          bool        // a transaction is, where it begins
 	RecordsBefore int64       // in its segment
 	Hole          *chain.Hole // what the witnesses say of it, if it has no bytes or ends the log
-	// Attached means that it meets an intact batch inside a page, so that it
-	// cannot have come with a misplaced one.
-	Attached bool
+	// Follows and Leads mean that it meets an intact batch, or the file's edge,
+	// where no misplaced page can begin or end.
+	Follows, Leads bool
 }
 
 // Lost gives the offsets that the range may have held. There is no last one if
@@ -70,7 +70,7 @@ func (d *Damage) LostOffsets() (first, last *int64) {
 	case d.Size >= d.Length && d.BaseOffset >= from:
 		last = &d.LastOffset
 	}
-	if d.Hole != nil && (last == nil || *last < d.Hole.Last) && d.Code != TornTail {
+	if d.Hole != nil && last != nil && *last < d.Hole.Last && d.Code != TornTail {
 		last = &d.Hole.Last
 	}
 	return first, last
@@ -81,9 +81,8 @@ func (p *Diagnosis) placeDamage() error {
 	var before, after *Mark
 	for _, s := range p.Segments {
 		for _, d := range slices.Concat(s.holeBefore, s.damage, s.holeAfter) {
-			meets := func(position int64) bool { return position%scan.Page != 0 }
-			d.Attached = d.Before != nil && d.Before.position+d.Before.Size == d.Position && meets(d.Position) ||
-				d.After != nil && d.After.position == d.End() && meets(d.End()) || d.Length == s.Size
+			d.Follows = d.Position == 0 || d.Before != nil && d.Before.position+d.Before.Size == d.Position && d.Position%scan.Page != 0
+			d.Leads = d.End() == s.Size || d.After != nil && d.After.position == d.End() && d.End()%scan.Page != 0
 			if d.Segment = s; d.Before == nil {
 				d.Before = before
 			}
@@ -105,7 +104,9 @@ func (p *Diagnosis) placeDamage() error {
 			if d.After = cmp.Or(d.After, after); d.Code == "" {
 				d.Code = d.code(followed)
 			}
-			if d.After == nil && d.Kind == scan.Torn && slices.ContainsFunc(s.damage, func(other Damage) bool { return other.Kind == scan.Foreign }) {
+			if d.After == nil && d.Kind == scan.Torn && slices.ContainsFunc(s.damage, func(other Damage) bool {
+				return other.Kind == scan.Foreign || other.Position < d.Position && other.End() > d.Position-scan.Page
+			}) {
 				d.Header = batch.Header{} // it may have come with a misplaced page, and bounds nothing
 			}
 			followed = followed || !d.AtAnEnd()

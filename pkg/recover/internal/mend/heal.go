@@ -97,7 +97,7 @@ func healOffset(d *check.Damage, first, last int64) []flip {
 		last = min(last, d.Segment.Base+math.MaxInt32)
 	}
 	offset, ok := only(stored, 64, func(v int64) bool { return first <= v && v <= last }, func(v int64) bool { return v == first })
-	if !ok || !d.Attached {
+	if !ok || !d.Follows && (!d.Leads || offset != last) || !d.Leads && offset != first && offset != last { // beside other damage it must fit exactly
 		return nil
 	}
 	f := fieldFlip(0, 8, uint64(stored), uint64(offset), "offset")

@@ -83,7 +83,7 @@ func (p *draft) setsLine(path string, was, offset int64) *remedy {
 func (p *draft) mendIndex(f *check.Finding, x check.IndexFault) *remedy {
 	r := writes(f, "rebuild", "rebuild it from the log", x.Data)
 	switch {
-	case x.Need == check.Leave || len(p.Misnamed()) > 0 || !x.Segment.Edited && p.Witnesses(f.Path) || x.Segment.Swapped() && p.SwapStays():
+	case x.Need == check.Leave || len(p.Misnamed()) > 0 || !x.Segment.Shifted && p.Witnesses(f.Path) || x.Segment.Swapped() && p.SwapStays():
 		return nil
 	case x.Suffix == layout.TxnIndex && len(x.Data) == 0:
 		r = removes(f, false, "remove it: no transaction is aborted in the segment")
