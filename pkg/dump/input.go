@@ -10,6 +10,7 @@ import (
 	"logtool/pkg/dump/internal/printer"
 	"logtool/pkg/dump/internal/stream"
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment/evidence"
@@ -31,6 +32,9 @@ func (o *Options) resolve(t source.Tree, paths []string) (inputs []input, many b
 			}
 			inputs = append(inputs, input{pipe: o.Stdin})
 			continue
+		}
+		if o.Follow && !mount.Local(path) {
+			return nil, false, errors.New("--follow needs a partition on this machine, not in an archive, on a host or in a bucket")
 		}
 		target, err := layout.Resolve(t, path)
 		if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"logtool/pkg/internal/source"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/mend"
 )
@@ -72,7 +73,7 @@ func worstFirst(lists ...[]mend.Told) []Finding {
 				choices = append(choices, Choice(c))
 			}
 			out = append(out, Finding{
-				f.Code, Severity(f.Severity), f.Path, f.Position, f.Length, f.FileBytes, f.First, f.Last, f.Witness, f.FromTime, f.ToTime,
+				f.Code, Severity(f.Severity), source.Spell(f.Path), f.Position, f.Length, f.FileBytes, f.First, f.Last, source.Spell(f.Witness), f.FromTime, f.ToTime,
 				f.Message, f.Broker, cmp.Or(f.Fix, "nothing to do"), choices, f.Stray, f.Bytes,
 			})
 		}

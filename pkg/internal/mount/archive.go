@@ -52,15 +52,16 @@ func enterArchive(at spot) (spot, error) {
 	if !found {
 		return at, nil
 	}
-	root := at.root + at.tree.Real(file)
+	real := at.tree.Real(file)
+	root := at.root + real
 	held, _ := archives.LoadOrStore(root, new(unpacking))
 	u := held.(*unpacking)
 	u.Lock()
 	defer u.Unlock()
-	if u.archive == nil || u.of.Size != info.Size || !u.of.ModTime.Equal(info.ModTime) {
+	if u.archive == nil || u.archive.holder != at.tree || u.of.Size != info.Size || !u.of.ModTime.Equal(info.ModTime) {
 		var err error
 		u.of = info
-		if u.archive, err = readArchive(at.tree, file); err != nil {
+		if u.archive, err = readArchive(at.tree, real); err != nil {
 			// Not wrapped: an early end must pass neither for a file's end nor for a missing file.
 			return spot{}, errors.New(at.root + file + ": " + err.Error())
 		}
@@ -71,13 +72,16 @@ func enterArchive(at spot) (spot, error) {
 // archive is the Tree in a tar file. Its names begin with "/".
 type archive struct {
 	unlocked
-	top *member
+	holder source.Tree
+	name   string // in the tree that holds it
+	top    *member
 }
 
 // member is a file, directory or link in an archive. It has no owner.
 type member struct {
 	info     source.Info
-	data     io.ReaderAt
+	holder   source.Opener // of the tar file, or of the temporary one
+	position int64
 	target   string
 	children map[string]*member
 }
@@ -160,10 +164,26 @@ func (a *archive) Open(name string) (source.File, int64, error) {
 	} else if !m.info.Mode.IsRegular() {
 		return nil, 0, errNotRegular
 	}
-	return m, m.info.Size, nil
+	f, _, err := m.holder.Open(a.name)
+	if err != nil {
+		return nil, 0, err
+	}
+	return memberFile{io.NewSectionReader(f, m.position, m.info.Size), f, m, a.name}, m.info.Size, nil
 }
 
-func (m *member) Stat() (source.Info, error) { return m.info, nil }
-func (m *member) Close() error               { return nil }
+type memberFile struct {
+	data *io.SectionReader
+	io.Closer
+	*member
+	archive string
+}
 
-func (m *member) ReadAt(p []byte, position int64) (int, error) { return m.data.ReadAt(p, position) }
+func (f memberFile) Stat() (source.Info, error) { return f.info, nil }
+
+func (f memberFile) ReadAt(p []byte, position int64) (int, error) {
+	n, err := f.data.ReadAt(p, position)
+	if errors.Is(err, io.EOF) && position >= 0 && position+int64(n) < f.info.Size {
+		err = fmt.Errorf("%s: position %d: %w", f.archive, f.position+position, errChanged)
+	}
+	return n, err
+}

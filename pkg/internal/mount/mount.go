@@ -29,16 +29,24 @@ type spot struct {
 
 // locate is the one place where a source is chosen.
 func locate(path string) (spot, error) {
-	return enterArchive(spot{tree: vfs.Host, name: path})
+	u, remote := source.ParseURL(path)
+	if !remote {
+		return enterArchive(spot{tree: vfs.Host, name: path})
+	}
+	if err := checkURL(u); err != nil {
+		return spot{}, err
+	}
+	s := serverOf(u)
+	return enterArchive(spot{s, u.Name, s.root})
 }
 
 // ask puts a question to the tree that holds path, and names path in a failure.
-func ask[T source.Info | []source.Entry | opened](op, path string, question func(source.Tree, string) (T, error)) (answer T, err error) {
+func ask[T any](op, path string, question func(source.Tree, string) (T, error)) (answer T, err error) {
 	at, err := locate(path)
 	if err != nil {
 		return answer, err
 	}
-	if answer, err = question(at.tree, at.name); err != nil && at.root != "" {
+	if answer, err = question(at.tree, at.name); err != nil && at.root != "" && !errors.As(err, new(lost)) {
 		err = &fs.PathError{Op: op, Path: source.Spell(path), Err: err}
 	}
 	return answer, err
@@ -106,6 +114,11 @@ func RefuseWrite(path string) error {
 	if Local(path) {
 		return nil
 	}
+	if u, remote := source.ParseURL(path); remote {
+		if err := checkURL(u); err != nil {
+			return err
+		}
+	}
 	return readOnly(source.Spell(path))
 }
 
@@ -133,7 +146,13 @@ func Inside(path string) string {
 var (
 	errNotDirectory = errors.New("not a directory")
 	errNotRegular   = errors.New("not a regular file")
+	errChanged      = errors.New("the file changed while it was read")
 )
+
+// plainName reports whether a name from a listing stays in its directory.
+func plainName(name string) bool {
+	return filepath.IsLocal(name) && name != "." && filepath.Base(name) == name
+}
 
 // unlocked is part of a tree in which no lock can be seen.
 type unlocked struct{}

@@ -33,8 +33,6 @@ var errCut = errors.New("the archive is cut short")
 // lie. Those of a compressed one, and sparse ones, go to a temporary file.
 type indexer struct {
 	*archive
-	name  string
-	file  source.File
 	plain bool
 	spool source.Spool
 	buf   []byte
@@ -45,9 +43,10 @@ func readArchive(t source.Tree, name string) (*archive, error) {
 	if err != nil {
 		return nil, err
 	}
-	x := &indexer{archive: &archive{top: newDirectory()}, name: name, file: f, buf: make([]byte, copyBytes)}
+	defer f.Close()
+	x := &indexer{archive: &archive{holder: t, name: name, top: newDirectory()}, buf: make([]byte, copyBytes)}
 	if err = x.read(io.NewSectionReader(f, 0, size)); err != nil {
-		return nil, cmp.Or(err, x.spool.Close(), f.Close())
+		return nil, cmp.Or(err, x.spool.Close())
 	}
 	return x.archive, nil
 }
@@ -157,10 +156,11 @@ func (x *indexer) add(h *tar.Header, content io.Reader, position int64) (err err
 	case sparse(h) && h.Size > math.MaxInt32:
 		return fmt.Errorf("a sparse file of %d bytes is more than a segment can hold", h.Size)
 	case x.plain && !sparse(h):
-		m.info.Size, m.data = h.Size, io.NewSectionReader(complete{x.file, x.name}, position, h.Size)
+		m.info.Size, m.holder, m.position = h.Size, x.holder, position
 	default:
-		m.info.Size = h.Size
-		if m.data, err = x.keep(content); err != nil {
+		m.holder = &x.spool
+		_, m.position, _ = x.spool.Open("") // its size so far
+		if m.info.Size, err = io.CopyBuffer(spooler{&x.spool}, content, x.buf); err != nil {
 			return err
 		}
 	}
@@ -179,13 +179,6 @@ func (x *indexer) add(h *tar.Header, content io.Reader, position int64) (err err
 	return nil
 }
 
-// keep copies a member to the temporary file.
-func (x *indexer) keep(content io.Reader) (io.ReaderAt, error) {
-	kept, start, _ := x.spool.Open("") // it cannot fail
-	size, err := io.CopyBuffer(spooler{&x.spool}, content, x.buf)
-	return io.NewSectionReader(kept, start, size), err
-}
-
 type spooler struct{ spool *source.Spool }
 
 func (s spooler) Write(p []byte) (int, error) {
@@ -193,18 +186,4 @@ func (s spooler) Write(p []byte) (int, error) {
 		return 0, fmt.Errorf("cannot unpack it; set TMPDIR to a place with room: %w", err)
 	}
 	return len(p), nil
-}
-
-// complete is an archive that is known to hold all that is asked of it.
-type complete struct {
-	io.ReaderAt
-	name string
-}
-
-func (w complete) ReadAt(p []byte, position int64) (int, error) {
-	n, err := w.ReaderAt.ReadAt(p, position)
-	if n < len(p) && errors.Is(err, io.EOF) {
-		err = fmt.Errorf("%s: position %d: %w", w.name, position, errCut)
-	}
-	return n, err
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"logtool/pkg/internal/source"
 )
 
 var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
@@ -36,7 +38,7 @@ func QuotePath(path string) string {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
-	return Quote(path)
+	return Quote(source.Spell(path))
 }
 
 // Command is a logtool command line; the flags are already quoted.
