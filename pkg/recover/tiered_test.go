@@ -48,7 +48,7 @@ func history(t *testing.T, end int64, epochAt map[int64]int32) (batches [][]byte
 	return batches
 }
 
-// segment writes offsets of a history as a partition's one segment, with its small files.
+// segmentOf writes offsets of a history as a partition's one segment, with its small files.
 func segmentOf(t *testing.T, batches [][]byte, from, to int64) string {
 	dir := filepath.Join(t.TempDir(), "orders-0")
 	fixture.Must(t, os.Mkdir(dir, 0o755))

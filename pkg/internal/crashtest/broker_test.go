@@ -65,7 +65,7 @@ func startBroker(files tree) start {
 	}
 	_, clean := files[marker]
 	for dir, n := range files {
-		if n.Mode.IsDir() && (path.Dir(dir) == logDir || dir == events) {
+		if n.Mode.IsDir() && !strings.HasSuffix(dir, "-delete") && (path.Dir(dir) == logDir || dir == events) {
 			s.load(files, dir, clean && dir != events, lines[dir+" "+checkpoint.RecoveryPoint], lines[dir+" "+checkpoint.LogStart])
 		}
 	}

@@ -23,8 +23,8 @@ const (
 // under is the files below dir, as if they lay in the log directory.
 func under(disk *memfs.FS, dir string) tree {
 	files := tree{}
-	for path, node := range kafkaFiles(disk) {
-		if rest, is := strings.CutPrefix(path, dir+"/"); is && rest != ".logtool-copy" {
+	for path, node := range disk.Tree() {
+		if rest, is := strings.CutPrefix(path, dir+"/"); is && !strings.Contains(rest, layout.StateDir) && rest != layout.LockFile {
 			files[logDir+"/"+rest] = node
 		}
 	}
@@ -69,7 +69,8 @@ func TestOutputSkipsABadSector(t *testing.T) {
 		t.Errorf("a dry run read %v, or wrote: %+v", delivered, o)
 	}
 	o := ranTo(t, disk, copyAll, 1)
-	want := []recover.Unreadable{{Path: abs(log), Position: 4096, Length: 4096}}
+	lost := len(healthy[log].Data) - 4096 // its second block is its last
+	want := []recover.Unreadable{{Path: abs(log), Position: 4096, Length: int64(lost)}}
 	if !slices.Equal(o.Unreadable, want) || o.Findings[0].Code != recover.CodeDamagedRange {
 		t.Errorf("got %+v, want %+v and damage", o, want)
 	}
@@ -81,7 +82,7 @@ func TestOutputSkipsABadSector(t *testing.T) {
 	}
 	fixture.Must(t, under(disk, copyDir).equal(healthy.without(marker)))
 	for path, node := range healthy {
-		if size := len(node.Data) - map[string]int{log: 4096}[path]; strings.HasSuffix(path, layout.Log) && delivered[abs(path)] != int64(size) {
+		if size := len(node.Data) - map[string]int{log: lost}[path]; strings.HasSuffix(path, layout.Log) && delivered[abs(path)] != int64(size) {
 			t.Errorf("%s: %d bytes were read, want %d", path, delivered[abs(path)], size)
 		}
 	}
@@ -107,6 +108,33 @@ func TestOutputStopsAtOtherFaultsAndResumes(t *testing.T) {
 	}
 }
 
+func TestOutputResumesInsideALog(t *testing.T) {
+	const mib, log = 1 << 20, orders + "/notes"
+	data := strings.Repeat("0123456789abcdef", 3*mib/16)
+	disk, dropped, from := build(t, written(log, data)), true, int64(-1)
+	disk.Sectors = func(path string, position, length int64) error {
+		switch {
+		case path != abs(log):
+		case position <= 5000 && 5000 < position+length:
+			return syscall.EIO
+		case position >= 2*mib && dropped:
+			return errors.New("connection lost")
+		case from < 0 && !dropped:
+			from = position
+		}
+		return nil
+	}
+	if r := logtool(disk, copyAll, ""); r.code != 2 {
+		t.Fatal(r)
+	}
+	dropped = false
+	o := ranTo(t, disk, copyAll, 0)
+	if want := data[:4096] + string(make([]byte, 4096)) + data[8192:]; from != 2*mib || string(under(disk, copyDir)[log].Data) != want ||
+		!slices.Equal(o.Unreadable, []recover.Unreadable{{Path: abs(log), Position: 4096, Length: 4096}}) {
+		t.Errorf("it went on from %d, and gave %+v", from, o)
+	}
+}
+
 func TestOutputTellsOfAnUnreadableDirectory(t *testing.T) {
 	disk := build(t)
 	disk.Hook = func(op memfs.Op) error {
@@ -120,7 +148,7 @@ func TestOutputTellsOfAnUnreadableDirectory(t *testing.T) {
 func TestOutputRefusals(t *testing.T) {
 	disk := build(t, withReplica)
 	ranTo(t, disk, copyAll, 0)
-	before := kafkaFiles(disk)
+	before := tree(disk.Tree())
 	for line, want := range map[string]string{
 		recoverAll + " --output " + replica:                              "is not empty",
 		recoverOrders + " --output " + copyDir:                           "no earlier copy of this source",
@@ -134,7 +162,7 @@ func TestOutputRefusals(t *testing.T) {
 			t.Errorf("%s: %v, want %q", line, r, want)
 		}
 	}
-	fixture.Must(t, kafkaFiles(disk).equal(before))
+	fixture.Must(t, tree(disk.Tree()).equal(before))
 }
 
 // copying is a subject: a copy that has a torn tail to mend.

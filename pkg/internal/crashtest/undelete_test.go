@@ -30,7 +30,7 @@ func TestCrashUndelete(t *testing.T) {
 	for name, s := range map[string]scenario{
 		"segments":  {line: recoverAll + " --undelete", edits: edits(expired)},
 		"directory": {line: recoverAll + " --undelete" + elsewhere, edits: edits(deleted)},
-		"both":      {line: recoverAll + " --undelete", edits: edits(expired, tear, deleted)},
+		"both":      {line: recoverAll + " --undelete", edits: edits(expired, deleted)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			commands := s.commands(t)

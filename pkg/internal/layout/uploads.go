@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/tiered"
 )
@@ -34,6 +35,15 @@ func inUploads(tree source.Tree, path string, missing error) (*Target, error) {
 	}
 	return nil, missing
 }
+
+// Uploaded reports whether the partition is read from tiered storage.
+func (p Partition) Uploaded() bool {
+	_, is := p.Source.(*tiered.Folder)
+	return is
+}
+
+// OnlyRead reports whether the partition lies where logtool does not write.
+func (p Partition) OnlyRead() bool { return p.Uploaded() || !mount.Local(p.Dir) }
 
 // HoldsUploads reports whether dir is a folder of tiered storage. What cannot be listed is not.
 func HoldsUploads(tree source.Tree, dir string) bool {

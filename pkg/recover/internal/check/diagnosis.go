@@ -189,7 +189,9 @@ func (p *Diagnosis) RecoverCommand(flags ...string) string {
 	if p.Deep && slices.ContainsFunc(p.Damage, func(d *Damage) bool { return d.Kind == scan.BadRecords }) {
 		flags = append([]string{"--deep"}, flags...)
 	}
-	if p.lone() {
+	if p.OnlyRead() {
+		flags = append([]string{"--output", say.Quote("mended-" + filepath.Base(p.Source.Real(p.Dir)))}, flags...)
+	} else if p.lone() {
 		return say.Command("recover", filepath.Join(p.Dir, p.File), flags...)
 	}
 	return say.Command("recover", p.Dir, flags...)

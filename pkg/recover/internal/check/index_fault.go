@@ -137,7 +137,7 @@ func (c *indexCheck) classify(f IndexFault, table evidence.Table, judged bool) I
 	switch p := c.part; {
 	case table.Missing:
 		f.code, f.severity, f.cause = IndexMissing, Error, errors.New("it is missing")
-		if p.File != "" && !p.Listing.HasSuffix(layout.Index, layout.TimeIndex) {
+		if p.File != "" && !p.Listing.HasSuffix(layout.Index, layout.TimeIndex) || p.Uploaded() {
 			f.severity = Note
 		}
 	case !judged:

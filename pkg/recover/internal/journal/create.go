@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
@@ -33,6 +34,9 @@ func Sweep(logDir string) error {
 		if scaffoldName.MatchString(e.Name) && e.Type.IsDir() {
 			err = errors.Join(err, removeScaffold(filepath.Join(logDir, e.Name)))
 		}
+	}
+	if slices.ContainsFunc(entries, func(e source.Entry) bool { return strings.HasSuffix(e.Name, "-"+string(layout.Delete)) }) {
+		err = errors.Join(err, vfs.SyncDir(logDir)) // an undo may have been killed right after it gave that name
 	}
 	return err
 }

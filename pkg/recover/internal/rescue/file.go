@@ -23,13 +23,18 @@ const (
 func (c *Copy) file(ctx context.Context, it item) (err error) {
 	to, attr := filepath.Join(c.To, it.name), it.Attr
 	attr.Mode |= 0o600
-	p := c.state.files[it.name]
-	if has, err := vfs.Host.Lstat(to); err != nil || has.Size < p.Done || p.Size != it.Size || !p.ModTime.Equal(it.ModTime) {
+	p, noted := c.state.files[it.name]
+	if has, err := vfs.Host.Lstat(to); !noted || err != nil || has.Size < p.Done || p.Size != it.Size || !p.ModTime.Equal(it.ModTime) {
 		p = progress{Name: it.name, Size: it.Size, ModTime: it.ModTime}
-	} else if c.done += p.Done; p.Done == p.Size && p.Name != "" {
+		if noted { // the old line must not vouch for the new file
+			if err := errors.Join(c.state.note(p), c.state.file.Sync()); err != nil {
+				return err
+			}
+		}
+	} else if c.done += p.Done; p.Done == p.Size {
 		return nil
 	}
-	p.Name, p.Gaps = it.name, slices.Clone(p.Gaps)
+	p.Gaps = slices.Clone(p.Gaps)
 	in, _, err := c.Source.Open(filepath.Join(c.From, it.name))
 	switch {
 	case source.Missing(err) && c.Live:
@@ -49,13 +54,13 @@ func (c *Copy) file(ctx context.Context, it item) (err error) {
 	}
 	defer func() { err = errors.Join(err, out.Close()) }()
 	err = out.Truncate(p.Done)
-	for noted := p.Done; p.Done < p.Size && err == nil; {
+	for saved := p.Done; p.Done < p.Size && err == nil; {
 		gaps := slices.Clone(p.Gaps)
 		if err = c.step(ctx, in, out, &p); err != nil {
 			p.Gaps = gaps
 		}
-		if p.Done < p.Size && (err != nil || p.Done-noted >= noteEvery || !slices.Equal(gaps, p.Gaps)) {
-			noted, err = p.Done, errors.Join(err, c.save(out, p))
+		if p.Done < p.Size && (err != nil || p.Done-saved >= noteEvery || !slices.Equal(gaps, p.Gaps)) {
+			saved, err = p.Done, errors.Join(err, c.save(out, p))
 		}
 	}
 	if err == nil {
