@@ -119,6 +119,7 @@ func TestUploadsOfSeveralLeaders(t *testing.T) {
 		t.Run(style, func(t *testing.T) {
 			b := newBucket(t, style)
 			first := b.upload(old, 0, 100)
+			holds(t, b.dir, old[:10])
 			b.upload(old, 100, 200)
 			b.upload(old, 100, 150)
 			b.upload(old, 200, 330)
@@ -181,6 +182,9 @@ func TestUploadsAreOnlyRead(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "--output") {
 			t.Errorf("got %v, want a pointer to --output", err)
 		}
+	}
+	if _, err := raw(t, filepath.Dir(b.dir)); err == nil || !strings.Contains(err.Error(), "such as "+b.dir) {
+		t.Errorf("the topic's folder gave %v", err)
 	}
 	_, err := recover.Recover(t.Context(), []string{b.dir, fixture.Copy(t, "clean/orders-0")}, recover.Repair{Output: t.TempDir()})
 	if err == nil || !strings.Contains(err.Error(), "not one partition") {

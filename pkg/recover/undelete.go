@@ -44,7 +44,9 @@ func (w *writer) reviveOne(d *logDir, all *layout.Target, a layout.Aside, binned
 	place := a.Revived(d.Source)
 	taken, err := source.Exists(d.Source, place.Dir)
 	byOwnName := func(p layout.Partition) bool { return p.File == "" && d.Source.Real(p.Dir) == d.Source.Real(a.Dir) }
-	standsFor := func(p layout.Partition) bool { return byOwnName(p) || !taken && p.Partition == a.Partition && p.Holder(p.Dir) == p.Dir }
+	standsFor := func(p layout.Partition) bool {
+		return byOwnName(p) || !taken && p.Partition == a.Partition && p.Holder(p.Dir) == p.Dir
+	}
 	named := slices.ContainsFunc(d.Asked, byOwnName)
 	if err != nil || !d.Whole && !slices.ContainsFunc(d.Asked, standsFor) {
 		return err

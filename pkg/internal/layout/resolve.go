@@ -111,6 +111,9 @@ func Resolve(tree source.Tree, path string) (*Target, error) {
 	}
 	t.addPartitions(tree, entries)
 	if !isLogDir && len(t.Partitions) == 0 {
+		if err := refuseAboveUploads(tree, path, entries); err != nil {
+			return nil, err
+		}
 		return nil, fmt.Errorf("%s: is neither a Kafka partition nor a log directory: it holds no segment, %s or offset checkpoint", path, MetaProperties)
 	}
 	if !isLogDir && len(t.Foreign) > 0 { // passing over it in silence would be a false all-clear

@@ -3,6 +3,7 @@ package layout
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
@@ -34,6 +35,24 @@ func inUploads(tree source.Tree, path string, missing error) (*Target, error) {
 		return resolveUploads(tree, filepath.Dir(path), filepath.Base(path))
 	}
 	return nil, missing
+}
+
+// refuseAboveUploads fails if dir, which is no partition, leads to folders of tiered
+// storage. It follows first entries only, since a bucket may be vast.
+func refuseAboveUploads(tree source.Tree, dir string, entries []source.Entry) error {
+	const levels = 3
+	below := dir
+	for range levels {
+		i := slices.IndexFunc(entries, func(e source.Entry) bool { return e.Type.IsDir() })
+		if i < 0 {
+			break
+		}
+		below = filepath.Join(below, entries[i].Name)
+		if entries, _ = tree.ReadDir(below); tiered.Holds(entries) {
+			return fmt.Errorf("%s: holds tiered storage; name one partition's folder, such as %s", source.Spell(dir), source.Spell(below))
+		}
+	}
+	return nil
 }
 
 // Uploaded reports whether the partition is read from tiered storage.

@@ -32,7 +32,7 @@ func (p *Diagnosis) checkEpochs() error {
 	stored, severity := p.Epochs.Claims, Error
 	want := p.Reconcile(stored)
 	if p.Epochs.Fault == nil {
-		if severity = Warning; len(p.Segments) == 0 || slices.Equal(want, stored) {
+		if severity = Warning; len(p.Segments) == 0 || slices.Equal(want, stored) || p.Epochs.Absent && p.Uploaded() {
 			return nil
 		}
 	}

@@ -33,10 +33,9 @@ func Sweep(logDir string) error {
 	for _, e := range entries {
 		if scaffoldName.MatchString(e.Name) && e.Type.IsDir() {
 			err = errors.Join(err, removeScaffold(filepath.Join(logDir, e.Name)))
+		} else if strings.HasSuffix(e.Name, "-"+string(layout.Delete)) && e.Type.IsDir() {
+			err = errors.Join(err, closeMoved(filepath.Join(logDir, e.Name)))
 		}
-	}
-	if slices.ContainsFunc(entries, func(e source.Entry) bool { return strings.HasSuffix(e.Name, "-"+string(layout.Delete)) }) {
-		err = errors.Join(err, vfs.SyncDir(logDir)) // an undo may have been killed right after it gave that name
 	}
 	return err
 }

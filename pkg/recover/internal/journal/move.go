@@ -58,6 +58,19 @@ func (p *Progress) move() error {
 	return vfs.SyncDir(filepath.Dir(p.place.Dir))
 }
 
+// closeMoved ends an undo that was interrupted just after it gave a directory its
+// -delete name back, where no other command would come upon it.
+func closeMoved(dir string) error {
+	j, pending := new(journal), layout.StatePath(dir, layout.PendingDir)
+	if load(filepath.Join(pending, layout.JournalFile), j) == nil && j.MovesTo == filepath.Base(dir) {
+		return (&Progress{place: layout.Partition{Dir: dir}, pending: pending, movesTo: j.MovesTo}).close()
+	}
+	if err := vfs.SyncDir(pending); !source.Missing(err) { // its journal may have gone unsynced
+		return err
+	}
+	return nil
+}
+
 func checkMove(name string) error {
 	if name != "" && !plain(name) {
 		return fmt.Errorf("%q is not the name of a directory", name)
