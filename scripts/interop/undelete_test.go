@@ -31,18 +31,18 @@ func TestUndeletedRecordsAreServed(t *testing.T) {
 	check(t, n.Kill())
 
 	warnings := strings.Join(parse[struct{ Warnings []string }](t, logtool(t, "recover", n.LogDir(), "--undelete", "--json")).Warnings, "\n")
-	advice := regexp.MustCompile(`(?s)\((mv [^)]*)\).*: logtool (adopt [^\n]*).*retention.ms=1, .* (log.initial.task.delay.ms)=(\d+) .* expired --add-config retention.ms=-1`).FindStringSubmatch(warnings)
+	advice := regexp.MustCompile(`retention.ms=1, .* (log.initial.task.delay.ms)=(\d+) .* expired --add-config retention.ms=-1\n.*\((mv [^)]*)\).*: logtool (adopt .*)`).FindStringSubmatch(warnings)
 	if advice == nil {
 		t.Fatalf("the warnings are:\n%s", warnings)
 	}
-	check(t, exec.CommandContext(bounded(t), "sh", "-c", advice[1]).Run())
+	check(t, exec.CommandContext(bounded(t), "sh", "-c", advice[3]).Run())
 	verifyStrictly(t, expired.dir)
-	n = start(t, n.LogDir(), broker.Properties{advice[3]: advice[4], "log.retention.check.interval.ms": "100"})
+	n = start(t, n.LogDir(), broker.Properties{advice[1]: advice[2], "log.retention.check.interval.ms": "100"})
 	n.serves(t, expired)
 	check(t, n.client.SetTopicConfig(bounded(t), expired.topic, "retention.ms", "-1"))
 	n.create(t, deleted.topic, nil)
 	check(t, n.Stop(bounded(t)))
-	logtool(t, strings.Fields(advice[2])...)
+	logtool(t, strings.Fields(advice[4])...)
 	check(t, n.Restart(bounded(t)))
 	n.serves(t, expired)
 	n.serves(t, deleted)

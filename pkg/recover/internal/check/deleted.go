@@ -17,9 +17,10 @@ import (
 // Expired gives the base offsets of the .deleted logs of that kind, and of the rest.
 func (p *Diagnosis) Expired() (expired, others []int64, err error) {
 	compacted, next, written := p.Settings().Compacted, int64(0), int64(0)
+	cleaned, _ := p.Files.Line(checkpoint.Cleaner)
 	whole := true                  // the last one's end is known
-	breakOff := func(base int64) { // a gap is what a follower leaves that starts anew
-		if base > next && whole && !compacted {
+	breakOff := func(base int64) { // a gap that is not the cleaner's is what a follower leaves that starts anew
+		if base > next && whole && base > cleaned {
 			others, expired = append(others, expired...), nil
 		}
 	}
