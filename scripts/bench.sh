@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
 # Times logtool beside cat, dd and Kafka's dump tool, checks the outputs, and
 # prints the tables of docs/performance.md. It needs Linux, Java 17, Maven, about
-# 6 GiB under $TMPDIR and five idle minutes. Arguments select rows by name.
+# 7 GiB under $TMPDIR and five idle minutes; the remote rows also need OpenSSH's
+# server, rclone and SeaweedFS's weed. Arguments select rows by name.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-go build -o "$work/logtool" .
+CGO_ENABLED=0 go build -o "$work/logtool" .
 go run ./scripts/bench "$work" "$@"
 if (($# == 0)); then
   go test ./pkg/partition -run '^$' -bench 'Append$' -benchtime 200000x -count 5

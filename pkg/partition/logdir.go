@@ -43,7 +43,7 @@ type SetAside struct {
 // SummarizeLogDir describes a log directory, or another directory of partitions.
 // If a part cannot be read, it returns the rest with the error.
 func SummarizeLogDir(ctx context.Context, path string) (*LogDirSummary, error) {
-	s := &LogDirSummary{Path: filepath.Clean(path), Voters: []Voter{}, SetAside: []SetAside{}}
+	s := &LogDirSummary{Path: source.Spell(filepath.Clean(path)), Voters: []Voter{}, SetAside: []SetAside{}}
 	target, err := layout.Resolve(mount.Tree, path)
 	if err != nil {
 		return s, err
@@ -59,7 +59,7 @@ func SummarizeLogDir(ctx context.Context, path string) (*LogDirSummary, error) {
 	}
 	for _, a := range target.Aside {
 		size, sizeErr := a.Bytes(mount.Tree)
-		s.SetAside, err = append(s.SetAside, SetAside{a.Dir, string(a.Kind), a.Topic, a.Number, size}), errors.Join(err, sizeErr)
+		s.SetAside, err = append(s.SetAside, SetAside{source.Spell(a.Dir), string(a.Kind), a.Topic, a.Number, size}), errors.Join(err, sizeErr)
 	}
 	return s, errors.Join(err, s.addVoters(ctx, filepath.Join(path, layout.MetadataLog)))
 }

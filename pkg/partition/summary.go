@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"logtool/pkg/internal/source"
 	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment"
 	"logtool/pkg/segment/batch"
@@ -76,7 +77,7 @@ func (s *Summary) addSegment(ctx context.Context, log *logview.Log, i int, deep 
 		return err
 	}
 	defer f.Close()
-	seg := SegmentSummary{Path: f.Path, BaseOffset: f.Base, EndOffset: f.Ceiling, Bytes: f.Size, FirstTimestamp: -1, MaxTimestamp: -1}
+	seg := SegmentSummary{Path: source.Spell(f.Path), BaseOffset: f.Base, EndOffset: f.Ceiling, Bytes: f.Size, FirstTimestamp: -1, MaxTimestamp: -1}
 	// Without its indexes, a rolled segment's end would cost a scan.
 	if deep || f.Ceiling == 0 || !f.Offsets.Missing && !f.Times.Missing {
 		ends, err := log.EndsOf(f)

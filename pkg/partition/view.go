@@ -9,6 +9,7 @@ import (
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/mount"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/partition/kraft"
 	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment"
@@ -52,7 +53,7 @@ func OpenViews(path string) (views []*View, many bool, err error) {
 		if p.File != "" && layout.KindOf(p.File) != layout.BatchFile {
 			return nil, false, fmt.Errorf("%s: holds no records; name a .log file or its directory", path)
 		}
-		views = append(views, &View{Path: filepath.Join(p.Dir, p.File), Topic: p.Topic, Partition: p.Number, place: p, logDir: logDir, compacted: compacted})
+		views = append(views, &View{Path: source.Spell(filepath.Join(p.Dir, p.File)), Topic: p.Topic, Partition: p.Number, place: p, logDir: logDir, compacted: compacted})
 	}
 	return views, target.Whole, nil
 }

@@ -116,7 +116,7 @@ func jobOn(ctx context.Context, inventory layout.Inventory, options Options) (*j
 	}
 	j.env = &check.Env{
 		Ctx: ctx, Inventory: inventory, Meter: check.NewMeter(options.Rate, options.Progress, inventory), Workers: max(options.Jobs/max(len(j.tasks), 1), 1),
-		MaxBatchBytes: options.MaxBatchBytes, MetadataSource: mount.Tree, MetadataDir: options.MetadataDir,
+		MaxBatchBytes: options.MaxBatchBytes, MetadataSource: mount.Tree, MetadataDir: mount.Inside(options.MetadataDir),
 	}
 	for _, d := range j.dirs {
 		d.env = j.env

@@ -1,12 +1,14 @@
 package recover
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/recover/internal/journal"
 )
 
@@ -35,6 +37,9 @@ func (u *Undone) add(p *task, runs ...journal.Kept) {
 
 // eachKept locks and finishes interrupted runs if it writes, and works on one partition after another.
 func eachKept(ctx context.Context, path, undoDir string, writing bool, work func(*job, *Undone)) (_ *Undone, err error) {
+	if err := cmp.Or(mount.RefuseWrite(path), mount.RefuseWrite(undoDir)); err != nil {
+		return nil, err
+	}
 	j, err := newJob(ctx, []string{path}, Options{Jobs: 1})
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/journal"
@@ -87,6 +88,9 @@ func (t *task) slim() {
 func (w *writer) validate() error {
 	if w.NoUndo && w.UndoDir != "" {
 		return errors.New("--undo-dir keeps what is removed and --no-undo does not: choose one")
+	}
+	if !mount.Local(w.UndoDir) {
+		return errors.New("--undo-dir must be a directory on this machine")
 	}
 	for _, d := range w.dirs {
 		if d.Path == "" || w.UndoDir == "" {
@@ -214,6 +218,8 @@ func (w *writer) apply(tasks []*task) {
 		options := journal.Options{Command: w.command, UndoDir: w.UndoDir, NoUndo: w.NoUndo, Frugal: w.command == "trim", Marker: t.marker}
 		if !w.DryRun {
 			run = batch.Apply(w.env.Ctx, t.Plan, options)
+		} else if err := mount.RefuseWrite(t.Dir); err != nil {
+			t.Warnings = append(t.Warnings, err.Error())
 		} else if err := journal.Room(t.Plan, options); err != nil {
 			t.Warnings = append(t.Warnings, t.Dir+": "+err.Error())
 		}

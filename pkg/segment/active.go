@@ -2,6 +2,7 @@ package segment
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/derive"
@@ -46,7 +48,7 @@ func (s *Segment) Cut() *Cut { return s.cut }
 //
 // Indexes that are missing or unsound are rebuilt.
 func OpenActive(dir string, baseOffset int64, validate bool) (*Segment, error) {
-	if err := checkBase(baseOffset); err != nil {
+	if err := cmp.Or(checkBase(baseOffset), mount.RefuseWrite(dir)); err != nil {
 		return nil, err
 	}
 	path := layout.Path(dir, baseOffset, layout.Log)

@@ -2,10 +2,12 @@ package segment
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/segment/derive"
@@ -15,7 +17,7 @@ import (
 // Create makes an empty, active segment in an existing directory. It fails if
 // the log file exists. The files take the owner and mode of their neighbours.
 func Create(dir string, baseOffset int64) (*Segment, error) {
-	if err := checkBase(baseOffset); err != nil {
+	if err := cmp.Or(checkBase(baseOffset), mount.RefuseWrite(dir)); err != nil {
 		return nil, err
 	}
 	listing, err := layout.List(vfs.Host, dir)

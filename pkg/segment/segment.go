@@ -24,7 +24,7 @@ import (
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/vfs"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/segfile"
 )
@@ -69,7 +69,7 @@ func Open(dir string, baseOffset int64) (*Segment, error) {
 	if err := checkBase(baseOffset); err != nil {
 		return nil, err
 	}
-	f, err := segfile.Open(context.Background(), segfile.Ref{Source: vfs.Host, Path: layout.Path(dir, baseOffset, layout.Log), Base: baseOffset})
+	f, err := segfile.Open(context.Background(), segfile.Ref{Source: mount.Tree, Path: layout.Path(dir, baseOffset, layout.Log), Base: baseOffset})
 	if err != nil {
 		return nil, err
 	}

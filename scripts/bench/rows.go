@@ -22,7 +22,12 @@ var large = shape{segments: 1, perBatch: 60, bytes: 1 << 30}
 
 func (b *bench) verified(m made, flags ...string) (job, error) {
 	j := b.logtool(append([]string{"verify", "--json", m.dir}, flags...)...)
-	return j, j.prints(`"ok":true`, fmt.Sprintf(`"records":%d,`, m.records), `"findings":[]`)
+	return j, j.prints(m.sound()...)
+}
+
+// sound is what verify --json says of it.
+func (m made) sound() []string {
+	return []string{`"ok":true`, fmt.Sprintf(`"records":%d,`, m.records), `"findings":[]`}
 }
 
 func (b *bench) besideCat(work, name string, s shape, before func(made) error) error {

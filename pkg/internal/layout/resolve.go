@@ -45,7 +45,7 @@ func PartitionAt(tree source.Tree, dir string) (Partition, error) {
 	}
 	for _, place := range slices.Compact(places) {
 		name, parent := filepath.Base(place), filepath.Dir(place)
-		if name == "." || name == ".." {
+		if name == "." || name == ".." || mount.Local(parent) != mount.Local(place) { // an archive is no part of its directory
 			continue
 		}
 		id, named := parsePartition(name)

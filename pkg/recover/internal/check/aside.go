@@ -20,7 +20,7 @@ import (
 
 // moveOut is the command that takes a directory out of its log directory.
 func moveOut(dir string) string {
-	return fmt.Sprintf("mv %s %s", say.QuotePath(dir), say.QuotePath(filepath.Join(dir, "..", "..")))
+	return say.OnHost("mv", dir, filepath.Join(dir, "..", ".."))
 }
 
 type setAside struct{ layout.Aside }

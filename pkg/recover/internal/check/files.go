@@ -26,7 +26,7 @@ func (n foreignName) words(p *Diagnosis, f *Finding) Words {
 	for p.Listing.Has(filepath.Base(spare)) {
 		spare += ".bak"
 	}
-	w := Words{Message: noOffset, Fix: fmt.Sprintf("move it out of the partition, or rename it: mv %s %s", say.QuotePath(f.Path), say.QuotePath(spare))}
+	w := Words{Message: noOffset, Fix: "move it out of the partition, or rename it: " + say.OnHost("mv", f.Path, spare)}
 	if n.verdict == layout.Misspelt {
 		w.Message, w.Broker = "its name is not just an offset of 20 digits and a suffix", "does not read it, and may remove it"
 		if f.Severity == Error {

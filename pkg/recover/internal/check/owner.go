@@ -51,7 +51,7 @@ type unlike struct{ own, usual source.Attr }
 
 func (u unlike) words(_ *Diagnosis, f *Finding) Words {
 	if u.own.UID == u.usual.UID {
-		return Words{Message: fmt.Sprintf("its mode, %04o, does not let its owner read and write it", u.own.Mode.Perm()), Fix: "chmod u+rw " + say.QuotePath(f.Path)}
+		return Words{Message: fmt.Sprintf("its mode, %04o, does not let its owner read and write it", u.own.Mode.Perm()), Fix: say.OnHost("chmod u+rw", f.Path)}
 	}
 	message, chown := fmt.Sprintf("user %d owns it, and user %d the rest", u.own.UID, u.usual.UID), "chown"
 	if u.own.Mode.IsDir() {
@@ -60,7 +60,7 @@ func (u unlike) words(_ *Diagnosis, f *Finding) Words {
 	if f.Severity == Error {
 		message += ", who cannot read and write it"
 	}
-	return Words{Message: message, Fix: fmt.Sprintf("%s %d:%d %s", chown, u.usual.UID, u.usual.GID, say.QuotePath(f.Path))}
+	return Words{Message: message, Fix: say.OnHost(fmt.Sprintf("%s %d:%d", chown, u.usual.UID, u.usual.GID), f.Path)}
 }
 
 // permitted gives the three mode bits of a file that apply to a directory's owner.

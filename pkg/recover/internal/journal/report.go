@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/recover/internal/plan"
 )
@@ -122,6 +123,9 @@ func (j *journal) shrinkage() (lost []loss) {
 // Peek tells of a run that was interrupted in the partition, and changes nothing.
 // It gives nil if there is none.
 func Peek(place layout.Partition) (*Resumed, error) {
+	if !mount.Local(place.Dir) { // a run can be finished only where it was made
+		return nil, nil
+	}
 	j, now, err := loadJournal(place, layout.StatePath(place.Dir, layout.PendingDir))
 	if j == nil {
 		return nil, err

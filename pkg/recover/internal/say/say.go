@@ -46,6 +46,21 @@ func Command(name, path string, flags ...string) string {
 	return strings.Join(append([]string{"logtool", name, QuotePath(path)}, flags...), " ")
 }
 
+// OnHost is a shell command on some paths, run through ssh if they lie on another host.
+func OnHost(command string, paths ...string) string {
+	host := ""
+	for _, path := range paths {
+		if u, _ := source.ParseURL(path); u.Scheme == "ssh" {
+			host, path = u.Host, u.Name
+		}
+		command += " " + QuotePath(path)
+	}
+	if host == "" {
+		return command
+	}
+	return "ssh " + Quote("ssh://"+host) + " " + Quote(command)
+}
+
 // Plural is a count with its noun.
 func Plural(n int64, noun string) string {
 	if n == 1 {
