@@ -159,7 +159,7 @@ func (c *copying) copy(ctx context.Context, paths []string) (err error) {
 	}
 	text := fmt.Sprintf("copy %s from %s", humanize.IBytes(uint64(size)), strings.Join(paths, " and "))
 	if c.told.Actions = []Action{{"copy", c.To, text}}; c.DryRun {
-		c.told.Actions[0].Message += ", and then mend the copy; a dry run does not read the source"
+		c.told.Actions[0].Message += ", and then mend the copy; a dry run with --output reads no log"
 		return nil
 	}
 	var lock layout.Lock
