@@ -13,6 +13,7 @@ import (
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/partition/kraft"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/cluster"
 	"logtool/pkg/recover/internal/mend"
@@ -141,12 +142,17 @@ func (j *job) acrossNodes() (all []mend.Told) {
 			running = append(running, n.ID)
 		}
 	}
-	level := j.levelCommand()
+	image, _ := j.env.Metadata() // its partition reports a failure
+	level, lacking := j.levelCommand(), map[int32]int64{}
 	for _, g := range j.groups {
 		if g.Comparison != nil {
 			all = append(all, g.Tell(level)...)
 		}
+		for _, listed := range cmp.Or(image, new(kraft.Image)).Topics[g.tasks[0].Topic].Partitions[g.tasks[0].Number] {
+			if !slices.ContainsFunc(g.tasks, func(t *task) bool { return t.home.node == listed.Node }) {
+				lacking[listed.Node]++
+			}
+		}
 	}
-	image, _ := j.env.Metadata() // its partition reports a failure
-	return append(all, cluster.Unseen(j.nodes[0].Inventory[0].Path, image, given, running)...)
+	return append(all, cluster.Unseen(j.nodes[0].Inventory[0].Path, image, given, running, lacking)...)
 }

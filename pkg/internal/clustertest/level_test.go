@@ -14,6 +14,7 @@ import (
 	"logtool/pkg/internal/schema"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/internal/vfs/memfs"
+	"logtool/pkg/recover"
 	"logtool/pkg/segment/batch"
 )
 
@@ -45,7 +46,7 @@ orders-0: a start could lose 90 offsets
 	if strings.Contains(output, "--salvage") || strings.Count(output, "fix:    logtool recover n1 n2 n3\n") != 3 {
 		t.Errorf("the advice is not to level them:\n%s", output)
 	}
-	set := w.finds(all, "damaged-range n2, replica-short n1, replica-short n3, unacknowledged-tail? n3").Replicas[0]
+	set := w.finds("damaged-range n2, replica-short n1, replica-short n3, unacknowledged-tail? n3").Replicas[0]
 	if set.AtRisk != 90 || set.Acknowledged != 140 || *set.Copies[2].PartsAt != 100 || set.Copies[1].Holes[0].First != 20 {
 		t.Errorf("%+v", set)
 	}
@@ -61,9 +62,9 @@ orders-0: a start could lose 90 offsets
 func TestOnlyAReplicaThatMayLeadIsARisk(t *testing.T) {
 	w := newWorld(t, killed(latest[:6], 60), killed(latest, 150), killed(latest, 150))
 	w.metadata(1, []int32{1, 2, 3})
-	w.finds(all, "replica-short n1")
+	w.finds("replica-short n1")
 	w.metadata(2, []int32{1, 2, 3}, &schema.PartitionChangeRecord{TopicID: topicID, ISR: []int32{2, 3}, Leader: -2, LeaderRecoveryState: -1})
-	w.finds(all, "") // the longer copy of the metadata counts
+	w.finds("") // the longer copy of the metadata counts
 	w.run(0, "verify "+all, "to 60, epoch 1, not in sync")
 
 	w = newWorld(t, stopped(latest[:12]), stopped(latest), stopped(latest))
@@ -100,7 +101,7 @@ func TestAForkIsLeftForADecision(t *testing.T) {
 			w.hold(latest, 1)
 			w.hold(other.log, 2)
 			w.hold(common, 3)
-			w.finds(all, "replicas-forked n1")
+			w.finds("replicas-forked n1")
 			w.run(1, "diff n1/orders-0 n2/orders-0 n3/orders-0", "part at offset 100", "it has other records at offsets 100")
 			w.run(0, "truncate n2/orders-0 --to 100")
 			w.run(0, "recover "+all)
@@ -125,7 +126,7 @@ func TestAGapIsFilled(t *testing.T) {
 	w := newWorld(t, stopped(latest), stopped(latest), stopped(latest))
 	w.harm(2, latest[2], flipped)
 	w.run(0, "recover n2 --salvage")
-	w.finds(all, "replica-holed n2")
+	w.finds("replica-holed n2")
 	w.run(0, "recover "+all)
 	w.hold(latest, 1, 2, 3)
 }
@@ -145,11 +146,11 @@ func TestWhatNoReplicaHasNeedsAFlag(t *testing.T) {
 func TestAnotherTopicsDataIsNoSource(t *testing.T) {
 	w := newWorld(t, killed(common, 100), killed(common, 100), killed(latest, 150))
 	w.write(in(3, checkpoint.TopicIDFile), checkpoint.FormatTopicID(schema.UUID{7}.String()))
-	w.finds(all, "replicas-forked n1")
+	w.finds("replicas-forked n1")
 	w.run(1, "recover "+all, "topic ids differ")
 	w.hold(common, 1, 2)
 	w.metadata(3, []int32{1, 2, 3})
-	w.finds(all, "topic-id-wrong n3")
+	w.finds("topic-id-wrong n3")
 }
 
 func TestBadInputChangesNothing(t *testing.T) {
@@ -164,7 +165,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 			if c.from == "" {
 				var lock layout.Lock
 				fixture.Must(t, lock.LogDir(top(3, "")))
-				w.finds(all, "node-unseen? n1, replica-short n1")
+				w.finds("node-unseen? n1, replica-short n1")
 			} else {
 				w.run(2, "verify "+all, c.want)
 			}
@@ -198,7 +199,7 @@ func TestNoTailIsCutWithoutEveryReplica(t *testing.T) {
 func TestTwoDirectoriesOfOneNodeAreOneNode(t *testing.T) {
 	w := newWorld(t, killed(latest, 150), killed(latest, 150), killed(common, 100))
 	w.write(top(3, layout.MetaProperties), bytes.Replace(w.read(top(3, layout.MetaProperties)), []byte("id=3"), []byte("id=2"), 1))
-	w.finds(all, "duplicate-partition n3")
+	w.finds("duplicate-partition n3")
 	w.run(1, "recover "+all)
 	w.hold(common, 3)
 }
@@ -294,4 +295,56 @@ func TestDiffOfThreeLogDirectories(t *testing.T) {
 	w.harm(1, latest[2], flipped)
 	w.run(1, "diff --json "+all, `"first_difference":20`, `"lacks":[{"from":20,"to":30,"where":"gap"}]`)
 	w.run(2, "diff n1 n2 n3/orders-0", "not some of each")
+}
+
+func TestDamageInATailThatStaysIsNotFilledFromTheLog(t *testing.T) {
+	w := newWorld(t, killed(deposed, 100), killed(latest[:11], 100), killed(latest[:11], 100))
+	w.metadata(1, []int32{1, 2, 3})
+	w.harm(1, deposed[10], flipped)
+	before := w.stored(1)
+	if w.run(1, "recover n1 n2"); !bytes.Equal(w.stored(1), before) {
+		t.Error("it has mixed two leaders' records")
+	}
+}
+
+func TestTheMetadataLogIsMendedButNotLengthened(t *testing.T) {
+	w := newWorld(t, stopped(latest), stopped(latest), stopped(latest))
+	w.metadata(1, nil)
+	w.metadata(2, nil, &schema.RegisterBrokerRecord{BrokerID: 3})
+	path := filepath.Join(top(1, layout.MetadataLog), layout.Name(0, layout.Log))
+	sound := w.read(path)
+	w.write(path, flipped(slices.Clone(sound), 0, 80))
+	if w.run(0, "recover "+all, "from n2/__cluster_metadata-0"); !bytes.Equal(w.read(path), sound) {
+		t.Error("it is not as it was")
+	}
+}
+
+func TestWhatCannotBeSeenIsSaid(t *testing.T) {
+	w := newWorld(t, stopped(latest), stopped(latest))
+	w.metadata(1, nil)
+	fixture.Must(t, vfs.MkdirAll(top(3, "")))
+	w.write(top(3, layout.MetaProperties), checkpoint.FormatMeta(checkpoint.Meta{Version: "0", ClusterID: "one", NodeID: "3"}))
+	path := filepath.Join(top(1, layout.MetadataLog), layout.Name(0, layout.Log))
+	unknown := batch.New(5, batch.None, batch.Record{Offset: 5, Timestamp: fixture.Epoch, Value: []byte{1, 120, 0}})
+	unknown.LeaderEpoch = 1
+	w.write(path, append(w.read(path), fixture.Encode(t, unknown)...))
+	w.run(1, "verify --strict "+all, "node 3 lack 1 partition", "1 record of a newer version")
+}
+
+// Kafka's own classes wrote these, with cleaners at different points and one true fork.
+func TestKafkasReplicas(t *testing.T) {
+	dir := fixture.Copy(t, "workloads")
+	for kind, want := range map[string]string{"stopped": "", "killed": "replicas-forked s1811-compact-v1-unclean-0"} {
+		outcome, err := recover.Recover(t.Context(), fixture.Glob(t, dir, kind+".[12]"), recover.Repair{})
+		fixture.Must(t, err)
+		var got []string
+		for _, f := range outcome.Findings {
+			if f.Severity != recover.Note || f.Code == recover.CodeReplicaShort {
+				got = append(got, f.Code+" "+filepath.Base(f.Path))
+			}
+		}
+		if strings.Join(got, ", ") != want || !outcome.Changed {
+			t.Errorf("%s: got %q, want %q", kind, got, want)
+		}
+	}
 }

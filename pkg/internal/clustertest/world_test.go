@@ -225,9 +225,9 @@ func (w *world) run(want int, line string, texts ...string) string {
 }
 
 // finds requires just these errors and warnings, as "CODE NODE" with "?" for a warning.
-func (w *world) finds(paths, want string) (report recover.Report) {
+func (w *world) finds(want string) (report recover.Report) {
 	w.Helper()
-	_, output := try("verify --json " + paths)
+	_, output := try("verify --json " + all)
 	fixture.Must(w, json.Unmarshal([]byte(output), &report))
 	got := map[string]bool{}
 	for _, f := range report.Findings {
@@ -236,7 +236,7 @@ func (w *world) finds(paths, want string) (report recover.Report) {
 		}
 	}
 	if list := strings.Join(slices.Sorted(maps.Keys(got)), ", "); list != want {
-		_, output = try("verify --all " + paths)
+		_, output = try("verify --all " + all)
 		w.Fatalf("got %q, want %q:\n%s", list, want, output)
 	}
 	return report

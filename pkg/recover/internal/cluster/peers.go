@@ -41,6 +41,7 @@ func (c *Comparison) Peers(d *check.Diagnosis) (*mend.Peers, error) {
 		return nil, nil
 	}
 	peers := &mend.Peers{Union: c.union(nil), Reach: own.reach, KeepsGaps: c.compacted, KeepsEnd: c.quorum() || own.Parts != nil && !c.cuts(own)}
+	end := c.End
 	if c.witnessed {
 		peers.Epochs = c.epochs
 	}
@@ -49,6 +50,8 @@ func (c *Comparison) Peers(d *check.Diagnosis) (*mend.Peers, error) {
 		if n := len(own.Holes) - 1; n >= 0 && own.Holes[n].Last+1 == peers.Cut {
 			peers.Cut = own.Holes[n].First
 		}
+	} else if own.Parts != nil { // the log's batches have no place in a tail that stays
+		end = min(end, *own.Parts)
 	}
 	for _, r := range c.Replicas {
 		if r == own || r.segments == 0 {
@@ -58,7 +61,7 @@ func (c *Comparison) Peers(d *check.Diagnosis) (*mend.Peers, error) {
 		if err != nil {
 			return nil, err
 		}
-		beyond := checkpoint.Range{First: min(r.Kept(), c.End), Last: math.MaxInt64}
+		beyond := checkpoint.Range{First: min(r.Kept(), end), Last: math.MaxInt64}
 		peers.Members = append(peers.Members, &align.Member{Log: log, Unsound: append(slices.Clip(r.unsound), beyond)})
 	}
 	return peers, nil

@@ -156,14 +156,23 @@ func Name(ids ...int32) string {
 }
 
 // Unseen tells of what keeps a comparison from being whole: nodes that run, that the
-// metadata log lists and that were not given, and metadata that cannot be read.
-func Unseen(path string, image *kraft.Image, given, running []int32) (all []mend.Told) {
+// metadata log lists and that were not given, or that lack so many of the partitions
+// which it puts on them; and metadata that cannot be read.
+func Unseen(path string, image *kraft.Image, given, running []int32, lacking map[int32]int64) (all []mend.Told) {
 	warn := func(w check.Words) { all = append(all, told(check.NodeUnseen, check.Warning, path, w)) }
 	if len(running) > 0 {
 		warn(check.Words{Message: "a broker is running on " + Name(running...) + ", so the replicas there were not compared", Fix: "stop every node before you level them"})
 	}
 	if absent := slices.DeleteFunc(check.Listed(image), func(id int32) bool { return slices.Contains(given, id) }); len(absent) > 0 {
 		warn(check.Words{Message: "the metadata log also lists " + Name(absent...) + ", whose log directories were not given", Fix: "give those too; until then no tail is cut where they hold a replica"})
+	}
+	for _, id := range given {
+		if n := lacking[id]; n > 0 {
+			warn(check.Words{
+				Message: fmt.Sprintf("the directories given for %s lack %s that the metadata log puts on it", Name(id), say.Plural(n, "partition")),
+				Fix:     "give its other log directories too. If the disk is new, start that node last, once the partitions have leaders",
+			})
+		}
 	}
 	if image != nil && image.Unread > 0 {
 		warn(check.Words{
