@@ -28,7 +28,9 @@ type group struct {
 
 // divide gives each log directory its node, if the call has several.
 func (j *job) divide() (err error) {
-	if j.nodes, err = j.env.Nodes(); err != nil {
+	if !j.levels {
+		return nil
+	} else if j.nodes, err = j.env.Nodes(); err != nil {
 		return err
 	}
 	for _, d := range j.dirs {

@@ -52,6 +52,7 @@ type job struct {
 	tasks []*task
 	lock  layout.Lock
 
+	levels bool // it holds the replicas of several nodes against each other
 	paths  []string
 	nodes  []check.Node // if there are several
 	groups []*group

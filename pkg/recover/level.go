@@ -9,7 +9,6 @@ import (
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/cluster"
 	"logtool/pkg/recover/internal/mend"
-	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/evidence"
 )
 
@@ -60,9 +59,9 @@ func (w *writer) replan(d *logDir, decide decider) {
 // leave says what to run for a log directory that can only be read.
 func (w *writer) leave(d *logDir) {
 	_, mended := mend.Shared(d.findings, nil)
-	if n := len(those(d.tasks, func(t *task) bool { return t.wanting })); n+len(mended) > 0 {
-		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: it can only be read here, so it served as a source, and %s in it still need repair. On %s, or wherever it can be written and the others read, run: %s",
-			d.Path, say.Plural(int64(n+len(mended)), "thing"), cluster.Name(d.node), w.levelCommand()))
+	if len(mended) > 0 || slices.ContainsFunc(d.tasks, func(t *task) bool { return t.wanting }) {
+		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: it can only be read here, so it served as a source, and still needs repair. On %s, or wherever it can be written and the others read, run: %s",
+			d.Path, cluster.Name(d.node), w.levelCommand()))
 	}
 }
 

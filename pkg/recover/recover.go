@@ -138,6 +138,7 @@ func Recover(ctx context.Context, paths []string, repair Repair) (_ *Outcome, er
 	if err := repair.validate(j); err != nil {
 		return nil, err
 	}
+	j.levels = true
 	j.env.RebuildAll, j.env.Interval, j.scope.TopicID = repair.RebuildIndexes, repair.IndexIntervalBytes, repair.TopicID
 	wish := mend.Wish{Heal: repair.Heal, Salvage: repair.Salvage, Truncate: repair.Truncate, Allowed: repair.allowed(), Endings: map[int64]batch.ControlType{}}
 	if repair.Doubtful != "" {

@@ -51,6 +51,7 @@ func CompareReplicas(ctx context.Context, paths []string, options Options) ([]Re
 	options.Depth = Quick
 	j, err := newJob(ctx, paths, options)
 	if err == nil {
+		j.levels = true
 		err = j.start(false)
 	}
 	if err != nil || j.nodes == nil {

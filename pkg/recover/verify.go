@@ -35,6 +35,7 @@ func Verify(ctx context.Context, paths []string, options Options) (*Report, erro
 	if err != nil {
 		return nil, err
 	}
+	j.levels = true
 	return j.verify()
 }
 

@@ -136,11 +136,28 @@ func TestWhatNoReplicaHasNeedsAFlag(t *testing.T) {
 	w.harm(1, latest[5], flipped)
 	w.harm(2, latest[5], flipped)
 	w.run(1, "verify "+all, "no replica has offset 50", "--heal")
-	w.run(1, "recover "+all, "damaged in the same place")
+	w.run(1, "recover "+all, "none of them has offset 50")
 	w.hold(latest[:5], 3)
 	try("recover --salvage " + all)
 	w.run(0, "recover "+all)
 	w.hold(slices.Delete(slices.Clone(latest), 5, 6), 1, 2, 3)
+}
+
+func TestASalvageGivesUpOnlyWhatNoReplicaHas(t *testing.T) {
+	log := append(slices.Clone(common), fixture.Transactional(7, 100, 4), fixture.Marker(7, 104, batch.Abort))
+	log[10].LeaderEpoch, log[11].LeaderEpoch = 1, 1
+	log = grown(log, 1, 4)
+	whole := replica{log: log, perSegment: 20, highWater: end(log)}
+	w := newWorld(t, whole, whole, whole)
+	for node, harmed := range map[int][]int{1: {11, 12, 13}, 2: {12}, 3: {12, 13}} {
+		for _, n := range harmed {
+			w.harm(node, log[n], func(file []byte, at, size int) []byte { clear(file[at : at+size]); return file })
+		}
+	}
+	if output := w.run(0, "recover --salvage "+all); strings.Count(output, "offsets 105-114") != 3 {
+		t.Errorf("the loss is not that of the one batch:\n%s", output)
+	}
+	w.hold(slices.Delete(log, 12, 13), 1, 2, 3)
 }
 
 func TestAnotherTopicsDataIsNoSource(t *testing.T) {

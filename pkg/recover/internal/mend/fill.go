@@ -191,6 +191,9 @@ func (f *filling) collect(d *check.Damage) (got fill, why string, err error) {
 		case err != nil:
 			return got, "", err
 		case damaged && (!tail || got.size < d.Length-f.spare[d]):
+			if r.peers != nil {
+				return got, fmt.Sprintf("none of them has offset %d", next), nil
+			}
 			return got, damagedToo, nil
 		case damaged || it == nil || it.LastOffset > got.Last || tail && f.superseded(it):
 			return got, "", nil

@@ -29,6 +29,10 @@ type Peers struct {
 	KeepsEnd, KeepsGaps bool
 }
 
+func (peers *Peers) reader(p *draft) *replicaReader {
+	return &replicaReader{ctx: p.Ctx, name: "the other replicas", sameTopic: true, peers: &peers.Union, decoder: batch.Decoder{MaxBytes: p.MaxBatchBytes}}
+}
+
 // level makes the log what its peers, taken together, have.
 func (p *draft) level(peers *Peers) (failures []string, err error) {
 	if p.replicaEpochs = peers.Epochs; peers.Deposed != nil {
@@ -49,8 +53,7 @@ func (p *draft) level(peers *Peers) (failures []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &replicaReader{ctx: p.Ctx, name: "the other replicas", sameTopic: true, peers: &peers.Union, decoder: batch.Decoder{MaxBytes: p.MaxBatchBytes}}
-	return p.fillFrom(r, func(d *check.Damage) bool {
+	return p.fillFrom(peers.reader(p), func(d *check.Damage) bool {
 		return peers.KeepsEnd && d.After == nil || peers.KeepsGaps && d.Code == check.OffsetGap && d.After != nil
 	})
 }

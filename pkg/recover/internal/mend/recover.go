@@ -48,6 +48,9 @@ func Recover(d *check.Diagnosis, wish Wish) (_ Result, err error) {
 	if wish.Heal && err == nil {
 		err = p.healAll()
 	}
+	if wish.Salvage && wish.Peers != nil && err == nil {
+		err = p.narrow(wish.Peers)
+	}
 	if keep := wish.KeepDoubtful; keep != nil && *keep && err == nil {
 		err = p.vouch(func(*check.Damage) bool { return true })
 	}
