@@ -2,6 +2,7 @@ package recover
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -70,9 +71,13 @@ func (w *writer) compareAgain() error {
 	var changed []*task
 	for _, g := range w.groups {
 		if g.Comparison != nil && slices.ContainsFunc(g.tasks, func(t *task) bool { return t.applied && t.Plan.AltersLog }) {
-			changed = append(changed, g.tasks...)
+			changed, g.Comparison = append(changed, g.tasks...), nil
 		}
 	}
+	if len(changed) == 0 {
+		return nil
+	}
+	before := sound(changed)
 	homes := map[*logDir]*check.LogDir{}
 	for _, t := range changed {
 		if d := t.home; homes[d] == nil {
@@ -86,5 +91,12 @@ func (w *writer) compareAgain() error {
 		after := cmp.Or(t.planned, &planned{t.Partition, w.scope})
 		return t.home.env.Examine(after.Partition, homes[t.home], after.Scope)
 	}, func(*task, *check.Diagnosis) error { return nil })
-	return nil
+	var errs []error
+	for _, t := range before { // what was done is still to be reported
+		if t.err != nil && !errors.Is(t.err, w.env.Ctx.Err()) {
+			errs = append(errs, t.err)
+		}
+		t.err = nil
+	}
+	return errors.Join(append(errs, w.env.Ctx.Err())...)
 }
