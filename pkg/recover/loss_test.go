@@ -219,3 +219,15 @@ func TestAMisplacedPageInALongLogCostsOnlyItself(t *testing.T) {
 		fixture.Must(t, err)
 	}
 }
+
+func TestAFlippedLastOffsetAfterDamageIsNotTheLogs(t *testing.T) {
+	w := newWorld(t, orders)
+	original := written(t, orders)
+	w.loses(w.batches(-1)[len(w.batches(-1))-2:]...)
+	w.harm(-1, -1, 5, 1)
+	w.harm(-1, -2, 70, 0xff)
+	if o := w.recover(salvage); !o.OK {
+		t.Errorf("%+v", o)
+	}
+	w.holds(original)
+}

@@ -47,10 +47,14 @@ func message(offset int64, codec batch.Codec, value []byte) []byte {
 // joined, so only one is compressed.
 func bomb(codec batch.Codec, mib int) []byte {
 	piece, head := oneRecord(0, codec, make([]byte, 1<<20))[batch.HeaderSize:], 0
-	if codec == batch.Snappy {
+	end := len(piece)
+	switch codec {
+	case batch.Snappy:
 		head = 16
+	case batch.LZ4: // only the first frame is read
+		head, end = 7, end-4
 	}
-	return slices.Concat(piece[:head], bytes.Repeat(piece[head:], mib))
+	return slices.Concat(piece[:head], bytes.Repeat(piece[head:end], mib), piece[end:])
 }
 
 // falseHeaders fills 4 MiB, or 32 in a long run, with the first stride bytes of a

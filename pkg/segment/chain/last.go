@@ -17,6 +17,12 @@ const farJump = 1 << 10
 func (c *court) judgeLast(kept []bool) (end int64) {
 	for i := range c.items {
 		it, next, last := &c.items[i], c.Floor, i == len(c.items)-1
+		if kept[i] && last && i > 0 && !kept[i-1] && c.Ceiling == 0 && c.Closed && c.said[i].pro == 0 {
+			// After damage, only a clean stop tells where the batch must end.
+			if newest, _ := c.newest(); OneBit(it.BaseOffset, newest-it.Span()) && it.LastOffset >= newest {
+				end, kept[i], c.refuted[i] = newest, false, endsElsewhere(it.BaseOffset, newest)
+			}
+		}
 		if !kept[i] || i > 0 && !kept[i-1] || !last && c.items[i+1].Kind.Ordered() || c.Base < 0 && (last || i == 0) {
 			continue
 		}
@@ -27,13 +33,17 @@ func (c *court) judgeLast(kept []bool) (end int64) {
 		switch {
 		case it.BaseOffset == next || c.said[i].pro != 0 || it.Length != it.Size:
 		case last && c.Ceiling == 0 && c.endsAt(i, want):
-			end, c.refuted[i] = want, fmt.Errorf("the last batch claims offset %d, but the indexes, snapshots or checkpoints end the log at %d", it.BaseOffset, want)
+			end, c.refuted[i] = want, endsElsewhere(it.BaseOffset, want)
 		case !last && c.items[i+1].Size > 0 && c.items[i+1].BaseOffset == want, c.flipped(i, next):
 			c.refuted[i] = fmt.Errorf("offset %d stands where %d is due, and nothing bears it out", it.BaseOffset, next)
 		}
 		kept[i] = c.refuted[i] == nil
 	}
 	return end
+}
+
+func endsElsewhere(claimed, end int64) error {
+	return fmt.Errorf("the last batch claims offset %d, but the indexes, snapshots or checkpoints end the log at %d", claimed, end)
 }
 
 // newest is the highest log end that any file has seen, and the last indexed offset.
