@@ -88,7 +88,8 @@ func (k *Kafka) fetch(ctx context.Context) (err error) {
 	if err := os.WriteFile(filepath.Join(work, "pom.xml"), []byte(k.pom()), 0o644); err != nil {
 		return err
 	}
-	maven := exec.CommandContext(ctx, "mvn", "--batch-mode", "--quiet", "dependency:copy-dependencies", "-DoutputDirectory=jars")
+	maven := exec.CommandContext(ctx, "mvn", "--batch-mode", "--quiet", "dependency:copy-dependencies", "-DoutputDirectory=jars",
+		"-DexcludeArtifactIds=slf4j-reload4j") // it would take the output from slf4j-simple
 	maven.Dir = work
 	if output, err := maven.CombinedOutput(); err != nil {
 		return fmt.Errorf("mvn: %w\n%s", err, output)
