@@ -23,6 +23,10 @@ const (
 	TrimCompacted = Risks(mend.TrimCompacted)
 	// TrimTiered trims a tiered topic.
 	TrimTiered = Risks(mend.TrimTiered)
+	// StaleMetadata restores a copy of the metadata log that may not be the latest.
+	StaleMetadata = Risks(mend.StaleMetadata)
+	// MissingPartitions builds metadata in which partitions that no disk holds are empty.
+	MissingPartitions = Risks(mend.MissingPartitions)
 )
 
 // ParseRisks reads the names that --allow takes.

@@ -203,7 +203,7 @@ func (w *writer) applyAll(d *logDir) error {
 func (w *writer) apply(tasks []*task) {
 	batch := journal.Batch{Jobs: w.Jobs}
 	runs := w.eachRun(&batch, tasks, func(t *task) (run *journal.Progress, _ error) {
-		if t.applied || len(t.Plan.Changes) == 0 {
+		if t.applied || len(t.Plan.Changes) == 0 && t.Plan.Becomes == "" {
 			return nil, nil
 		}
 		options := journal.Options{Command: w.command, UndoDir: w.UndoDir, NoUndo: w.NoUndo, Frugal: w.command == "trim", Marker: t.marker}

@@ -7,7 +7,23 @@ import (
 	"logtool/pkg/internal/source"
 )
 
-const metadataVersion = "metadata.version"
+// MetadataVersion names the feature whose level says which records a log may hold.
+const MetadataVersion = "metadata.version"
+
+// NewestVersion is the highest such level that is known here, that of Kafka 4.4.
+const NewestVersion = 33
+
+// Proposed gives the feature levels in a snapshot that formatting wrote, or none
+// if it is missing or damaged.
+func Proposed(ctx context.Context, t source.Tree, path string) (map[string]int16, error) {
+	m := newReplay()
+	if damage, err := CheckSnapshot(ctx, t, path, m.batch); damage != nil || source.Missing(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return m.Features, nil
+}
 
 // CheckBootstrap returns why a node would refuse a bootstrap.checkpoint, if it would.
 func CheckBootstrap(ctx context.Context, t source.Tree, path string) (fault, err error) {
@@ -19,10 +35,10 @@ func CheckBootstrap(ctx context.Context, t source.Tree, path string) (fault, err
 	case damage != nil && !errors.Is(damage.Cause, errNoFooter):
 		return damage.Cause, nil
 	case !m.Bootstrapped() && m.Unread == 0:
-		return errors.New("it does not set " + metadataVersion), nil
+		return errors.New("it does not set " + MetadataVersion), nil
 	}
 	return nil, nil
 }
 
 // Bootstrapped reports whether the log has the feature levels that a cluster begins with.
-func (m *Image) Bootstrapped() bool { return m != nil && m.Features[metadataVersion] > 0 }
+func (m *Image) Bootstrapped() bool { return m != nil && m.Features[MetadataVersion] > 0 }

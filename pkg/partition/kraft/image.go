@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"logtool/pkg/internal/schema"
 )
 
 // Image is what a metadata log says of its cluster. Ids are as Kafka prints them.
@@ -20,8 +22,14 @@ type Image struct {
 	// Unread counts the records that this version cannot read. Any of them might
 	// overrule something here.
 	Unread int
+	// Electors are the voters that the last leader in the log named.
+	Electors []int32
+	// Complete means that the log goes back to offset 0, so that Deleted lacks nothing.
+	Complete bool
 
-	configs map[resource]map[string]string
+	configs      map[resource]map[string]string
+	leaderEpochs map[partitionKey]int32
+	voters       []schema.Voter
 }
 
 // NoNode stands for a node whose id is not known.
@@ -38,6 +46,16 @@ type Topic struct {
 type Replica struct {
 	Node      int32
 	Directory string
+}
+
+type partitionKey struct {
+	topicID string
+	number  int32
+}
+
+// LeaderEpoch is that of a partition, and 0 if there is no such partition.
+func (m *Image) LeaderEpoch(topicID string, number int32) int32 {
+	return m.leaderEpochs[partitionKey{topicID, number}]
 }
 
 type resource struct {

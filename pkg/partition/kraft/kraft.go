@@ -36,7 +36,7 @@ func ReadImage(ctx context.Context, t source.Tree, dir string) (*Image, error) {
 	if whole, err := now.read(ctx, log, from, math.MaxInt64); !whole || err != nil {
 		return nil, err
 	}
-	if from > log.Start { // a snapshot forgets deleted topics and the leader, which what is older may know
+	if now.Complete = log.Start == 0; from > log.Start { // a snapshot forgets deleted topics and the leader, which what is older may know
 		past, _, err := firstSnapshot(ctx, log, log.Listing.Entries)
 		if err == nil {
 			_, err = past.read(ctx, log, log.Start, from)
@@ -45,7 +45,7 @@ func ReadImage(ctx context.Context, t source.Tree, dir string) (*Image, error) {
 			return nil, err
 		}
 		if maps.Copy(past.names, now.names); past.leaderEpoch > now.leaderEpoch {
-			now.Leader, now.leaderEpoch = past.Leader, past.leaderEpoch
+			now.Leader, now.leaderEpoch, now.Electors = past.Leader, past.leaderEpoch, past.Electors
 		}
 		now.names = past.names
 	}
@@ -73,9 +73,9 @@ func firstSnapshot(ctx context.Context, log *logview.Log, files []source.Entry) 
 		if fault != nil || source.Missing(err) {
 			continue
 		}
-		if voters := m.Voters; offset == 0 { // its other records only propose what the first leader is to write
+		if proposed := m; offset == 0 { // its other records only propose what the first leader is to write
 			m = newReplay()
-			m.Voters = voters
+			m.Voters, m.voters = proposed.Voters, proposed.voters
 		}
 		return m, offset, err
 	}

@@ -20,7 +20,7 @@ type replay struct {
 func newReplay() *replay {
 	return &replay{names: map[schema.UUID]string{}, leaderEpoch: -1, Image: Image{
 		Topics: map[string]Topic{}, Deleted: map[string]string{}, Brokers: map[int32][]string{}, Features: map[string]int16{},
-		Leader: NoNode, configs: map[resource]map[string]string{},
+		Leader: NoNode, configs: map[resource]map[string]string{}, leaderEpochs: map[partitionKey]int32{},
 	}}
 }
 
@@ -47,9 +47,12 @@ func (m *replay) batch(data []byte) error {
 func (m *replay) record(record schema.Record) {
 	switch r := record.(type) {
 	case *schema.LeaderChange:
-		m.Leader, m.leaderEpoch = r.LeaderID, m.Epoch
+		m.Leader, m.leaderEpoch, m.Electors = r.LeaderID, m.Epoch, nil
+		for _, v := range r.Voters {
+			m.Electors = append(m.Electors, v.VoterID)
+		}
 	case *schema.Voters:
-		m.Voters = nil
+		m.Voters, m.voters = nil, r.Voters
 		for _, v := range r.Voters {
 			m.Voters = append(m.Voters, Replica{v.VoterID, directory(v.VoterDirectoryID)})
 		}
@@ -84,7 +87,11 @@ func (m *replay) apply(record schema.Record) {
 		}
 	case *schema.PartitionRecord:
 		m.assign(r.TopicID, r.PartitionID, r.Replicas, r.Directories)
+		m.leaderEpochs[partitionKey{r.TopicID.String(), r.PartitionID}] = r.LeaderEpoch
 	case *schema.PartitionChangeRecord:
+		if r.Leader >= NoNode {
+			m.leaderEpochs[partitionKey{r.TopicID.String(), r.PartitionID}]++
+		}
 		m.assign(r.TopicID, r.PartitionID, r.Replicas, r.Directories)
 	case *schema.ConfigRecord:
 		m.configure(resource{r.ResourceType, r.ResourceName}, r.Name, r.Value)

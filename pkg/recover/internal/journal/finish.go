@@ -23,6 +23,7 @@ type Progress struct {
 	steps           []step // that are still to be taken
 	pending, runDir string
 	undoes, removes bool
+	move            *move
 	inPlace         bool // it has no journal, and may write into files
 }
 
@@ -75,7 +76,9 @@ func (p *Progress) advance() (waits bool) {
 		p.fail(err)
 	}
 	if p.steps = append([]step(nil), p.steps[n:]...); p.Err == nil && !waits {
-		p.fail(p.close())
+		if p.fail(p.close()); p.Err == nil {
+			p.fail(p.move.take(p.place))
+		}
 	}
 	return waits && p.Err == nil
 }

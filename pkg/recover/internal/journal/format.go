@@ -87,6 +87,7 @@ type record struct {
 	Segments digests   `json:"segments"` // as the run left them
 	Damaged  bool      `json:"damaged,omitempty"`
 	Created  bool      `json:"created,omitempty"` // the run made the partition's directory
+	Move     *move     `json:"move,omitempty"`
 }
 
 // saved is what one file was. With none of Kept, Moved and Line, it did not exist.
@@ -122,7 +123,7 @@ func (j *journal) version() int {
 }
 
 func (r *record) version() int {
-	if r.Created || slices.ContainsFunc(r.Files, func(f saved) bool { return f.State || f.Moved != "" }) {
+	if r.Created || r.Move != nil || slices.ContainsFunc(r.Files, func(f saved) bool { return f.State || f.Moved != "" }) {
 		return 2
 	}
 	return 1
@@ -193,5 +194,5 @@ func (r *record) check() error {
 			return fmt.Errorf("the entry for %q is malformed", f.Name)
 		}
 	}
-	return r.Segments.check()
+	return errors.Join(r.Segments.check(), r.Move.check())
 }

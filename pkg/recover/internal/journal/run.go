@@ -53,6 +53,7 @@ type run struct {
 	place            layout.Partition
 	home             layout.Partition // place, or its scaffold
 	creates, removes bool             // the partition's directory
+	move             *move            // of that directory, at the end
 	report           *report
 	changes          []change
 	damaged          bool   // undoing it puts back damage that intact batches follow
@@ -66,7 +67,7 @@ type run struct {
 }
 
 func newRun(p plan.Plan, options Options) *run {
-	r := &run{Options: options, place: p.Place, home: p.Place, creates: p.Creates, damaged: p.MendsInside, report: reportOf(p)}
+	r := &run{Options: options, place: p.Place, home: p.Place, creates: p.Creates, damaged: p.MendsInside, report: reportOf(p), move: moveOf(p)}
 	if r.creates {
 		r.home.Dir = scaffoldOf(r.place)
 	}
@@ -129,6 +130,7 @@ func (r *run) commit(ctx context.Context) (*Progress, error) {
 		return nil, errors.Join(err, r.abandon())
 	}
 	p := j.start(r.place, r.pending)
+	p.move = r.move
 	if p.inPlace = r.bare && !r.Frugal; r.bare && r.Frugal && p.Err == nil {
 		p.fail(setLinesEarly(r.place, p.steps))
 	}
@@ -139,7 +141,7 @@ func (r *run) prepare(ctx context.Context) (*journal, error) {
 	if err := r.room(); err != nil {
 		return nil, err
 	}
-	if err := r.makeDirs(); err != nil {
+	if err := errors.Join(r.move.clear(r.place), r.makeDirs()); err != nil {
 		return nil, err
 	}
 	if err := r.syncActive(); err != nil {
@@ -159,7 +161,7 @@ func (r *run) prepare(ctx context.Context) (*journal, error) {
 		return nil, err
 	}
 	j.After = maps.Clone(j.Before)
-	rec := &record{Command: r.Command, Time: time.Now().UTC().Truncate(time.Second), Segments: j.After, Damaged: r.damaged, Created: r.creates}
+	rec := &record{Command: r.Command, Time: time.Now().UTC().Truncate(time.Second), Segments: j.After, Damaged: r.damaged, Created: r.creates, Move: r.move}
 	for _, c := range r.inOrder() {
 		if err := errors.Join(ctx.Err(), r.prepareChange(ctx, *c, j, rec)); err != nil {
 			return nil, err
@@ -217,7 +219,7 @@ func (r *run) makeDirs() error {
 	}
 	root := rootOf(r.home, "")
 	if r.UndoDir != "" && !r.NoUndo {
-		root = rootOf(r.place, r.UndoDir)
+		root = rootOf(r.move.destination(r.place), r.UndoDir)
 		if err := makeRoot(root, r.home.Dir); err != nil {
 			return err
 		}

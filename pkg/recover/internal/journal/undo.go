@@ -36,7 +36,7 @@ func (s *Store) PlanUndo(place layout.Partition) (*Undoing, error) {
 		return nil, err
 	}
 	u := &Undoing{Kept: rec.summary(dir, place)}
-	u.run = &run{Options: Options{Command: "undo", UndoDir: s.undoDir, NoUndo: true}, place: place, home: place, undoes: dir, removes: rec.Created}
+	u.run = &run{Options: Options{Command: "undo", UndoDir: s.undoDir, NoUndo: true}, place: place, home: place, undoes: dir, removes: rec.Created, move: rec.Move.inverse()}
 	for _, f := range slices.Backward(rec.Files) {
 		if f.Shared && place.LogDir == "" {
 			continue

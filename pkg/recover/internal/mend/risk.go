@@ -15,6 +15,8 @@ const (
 	StaleMarker
 	TrimCompacted
 	TrimTiered
+	StaleMetadata
+	MissingPartitions
 	// metadataLoss has no name, since nothing is to advise it.
 	metadataLoss
 
@@ -23,7 +25,7 @@ const (
 )
 
 // RiskNames names them, in order.
-var RiskNames = []string{"internal-loss", "exposed-damage", "stale-marker", "trim-compacted", "trim-tiered"}
+var RiskNames = []string{"internal-loss", "exposed-damage", "stale-marker", "trim-compacted", "trim-tiered", "stale-metadata", "missing-partitions"}
 
 // Has reports whether the set holds a risk.
 func (r Risks) Has(risk Risks) bool { return r&risk != 0 }

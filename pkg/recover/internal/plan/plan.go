@@ -18,6 +18,9 @@ type Plan struct {
 	Lost    []Loss
 	// Creates means that the partition's directory does not exist yet.
 	Creates bool
+	// Becomes is the name that the directory, a set-aside one, takes in the end.
+	// A directory that has the name is set aside.
+	Becomes string
 	// AltersLog means that the clean-shutdown marker is untrue afterwards.
 	AltersLog bool
 	// MendsInside means that it mends damage which intact batches follow, and
