@@ -76,6 +76,7 @@ func RebuildMetadata(ctx context.Context, paths []string, rebuild Rebuild) (_ *R
 		err = w.rebuild(d)
 	}
 	w.extra.Refusals, w.extra.Warnings = append(d.Refusals, d.Unsafe...), d.Warnings
+	j.env.Inventory = nil // no partition was checked, alone or against the others
 	outcome, err := w.outcome(errors.Join(err, j.err()))
 	return rebuilt(outcome, d, paths), err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -201,4 +202,26 @@ func (c *Cluster) properties(id int) Properties {
 	}
 	maps.Copy(p, c.config.Properties)
 	return p
+}
+
+// Set overrides settings of every node from its next start on, in the place of
+// those of the last call.
+func (c *Cluster) Set(properties Properties) error {
+	return c.each(nil, func(id int, b *Broker) error {
+		all := c.properties(id)
+		maps.Copy(all, properties)
+		return all.write(b.propertiesPath())
+	})
+}
+
+// Voter gives a controller as ID=LISTENER://HOST:PORT.
+func (c *Cluster) Voter(id int) string { return fmt.Sprintf("%d=CONTROLLER://%s", id, c.quorum[id-1]) }
+
+// Configs returns the command that kafka-configs.sh would run.
+func (c *Cluster) Configs(ctx context.Context, args ...string) *exec.Cmd {
+	k, class := c.Node(1).kafka, "org.apache.kafka.tools.ConfigCommand"
+	if k.version == Previous {
+		class = "kafka.admin.ConfigCommand"
+	}
+	return exec.CommandContext(ctx, "java", k.javaArgs(quickFlags(), class, args...)...)
 }
