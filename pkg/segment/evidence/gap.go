@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sort"
+	"strings"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
@@ -50,6 +51,18 @@ type Gap struct {
 	Cleaned, Salvaged func() bool
 }
 
+// Beyond reports whether any file, other than the last segment's own indexes, may
+// claim offsets past the log's end.
+func (p *Partition) Beyond(end int64) bool {
+	epochs, err := p.Epochs()
+	l, n := p.Listing, len(epochs.Claims)
+	last := layout.Name(l.Segments[len(l.Segments)-1], "~")
+	return p.Acknowledged() > end || err != nil || n > 0 && epochs.Claims[n-1].StartOffset > end || slices.ContainsFunc(l.Entries, func(e source.Entry) bool {
+		at, suffix, numbered := layout.Parse(e.Name)
+		return numbered && e.Name > last && (suffix != layout.Snapshot || at > end)
+	})
+}
+
 // TestifyGap adds to g what the partition's files claim of it.
 func (p *Partition) TestifyGap(g *Gap) error {
 	l, next := p.Listing, cmp.Or(g.Next, math.MaxInt64)
@@ -66,6 +79,11 @@ func (p *Partition) TestifyGap(g *Gap) error {
 	for _, at := range l.Snapshots {
 		if g.First <= at && at < next && (g.Next == 0 || g.Snapshot.Path == "") {
 			g.Snapshot = Claim{layout.Path(l.Dir, at, layout.Snapshot), at}
+		}
+	}
+	if g.Next == 0 && g.Before != "" {
+		if err := p.testifyAborts(g, &g.Indexed, strings.TrimSuffix(g.Before, layout.Log)+layout.TxnIndex); err != nil {
+			return err
 		}
 	}
 	from := sort.Search(len(l.Entries), func(i int) bool { return l.Entries[i].Name >= layout.Name(g.First, "") })
@@ -106,8 +124,26 @@ func (p *Partition) testifyOrphan(g *Gap, base int64, suffix string) error {
 			}
 		}
 	}
-	g.Orphan.raise(path, end)
+	if g.Orphan.raise(path, end); suffix == layout.TxnIndex {
+		return p.testifyAborts(g, &g.Orphan, path)
+	}
 	return nil
+}
+
+// testifyAborts raises a claim to the last marker that a transaction index has in
+// the gap. One field alone may be a flipped bit, so a second must lie there too.
+func (p *Partition) testifyAborts(g *Gap, c *Claim, path string) error {
+	if !p.Listing.Has(filepath.Base(path)) {
+		return nil
+	}
+	aborts, err := Aborts(p.Listing.Source, path)
+	if n := aborts.Claims.Len(); n > 0 && aborts.Sound() {
+		a := aborts.Claims.At(n - 1)
+		if a.LastOffset >= g.First && (max(a.FirstOffset, a.LastStableOffset-1) >= g.First || n > 1 && aborts.Claims.At(n-2).LastOffset >= g.First) {
+			c.raise(path, a.LastOffset+1)
+		}
+	}
+	return err
 }
 
 // testifyEnd adds what only matters once there is a gap to speak of.

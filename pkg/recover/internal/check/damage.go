@@ -11,7 +11,6 @@ import (
 	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/chain"
-	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/scan"
 	"logtool/pkg/segment/segfile"
 )
@@ -22,8 +21,8 @@ type Damage struct {
 	scan.Item
 	Segment       *Segment
 	Code          string
-	Before, After *Mark // the nearest intact batches, in any segment
-	Open          []derive.Transaction
+	Before, After *Mark       // the nearest intact batches, in any segment
+	Open          bool        // a transaction is, where it begins
 	RecordsBefore int64       // in its segment
 	Hole          *chain.Hole // what the witnesses say of it, if it has no bytes or ends the log
 	// Attached means that it meets an intact batch inside a page, so that it
@@ -193,10 +192,10 @@ const recoverItsPartition = "run logtool recover on the partition that it came f
 
 func (d *Damage) words(p *Diagnosis, f *Finding) Words {
 	w := Words{Message: d.Cause.Error()}
-	switch {
-	case d.Code == MissingOffsets:
+	switch d.Code {
+	case MissingOffsets:
 		return d.holeWords()
-	case d.Code == DoubtfulBatches:
+	case DoubtfulBatches:
 		w.Message = fmt.Sprintf("the checksums of the batches that claim %s hold, but %s", say.Offsets(d.BaseOffset, d.LastOffset), w.Message)
 	}
 	switch {

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"math"
 	"path/filepath"
 	"slices"
 	"sort"
@@ -49,7 +48,7 @@ type Diagnosis struct {
 	Absent   bool  // nor the directory
 	Partial  bool  // of some segment only the ends were read
 
-	newest evidence.Snapshot
+	newest newestSnapshot
 	final  txnState
 }
 
@@ -137,15 +136,15 @@ func (p *Diagnosis) list() (err error) {
 		} else if p.Absent = source.Missing(err) && !p.Narrow && !p.Live && p.claim(p.Home, p.Partition.Partition) != ""; !p.Absent {
 			return err
 		}
-		if p.Epochs, err = evidence.Epochs(p.Source, p.Dir); err != nil {
-			return err
-		}
-		if p.newest, err = evidence.NewestSnapshot(p.Listing, math.MaxInt64); err != nil {
+		if p.newest, err = readNewest(p.Listing); err != nil {
 			return err
 		}
 	}
 	if p.Files = evidence.OfPartition(p.Partition.Partition, p.Listing, p.Home.Files); !p.lone() {
 		refs = segfile.Refs(p.Files)
+		if p.Epochs, err = p.Files.Epochs(); err != nil {
+			return err
+		}
 	}
 	for _, ref := range refs {
 		p.Segments = append(p.Segments, p.newSegment(ref, ref.Path))

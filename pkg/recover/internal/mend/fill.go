@@ -178,7 +178,7 @@ func (f *filling) collect(d *check.Damage) (got fill, why string, err error) {
 	r := f.replica
 	got = fill{Range: bounds(d), pieces: []piece{{base: d.Segment.Base}}}
 	tail, before := got.Last == math.MaxInt64, d.Position
-	for next := got.First; next <= got.Last && !(tail && f.File != "" && got.size >= d.Length); {
+	for next := got.First; next <= got.Last && (!tail || f.File == "" || got.size < d.Length); {
 		it, err := r.Reach(next)
 		switch damaged := r.Damaged() && (it == nil || it.BaseOffset > next); {
 		case err != nil:
@@ -198,7 +198,7 @@ func (f *filling) collect(d *check.Damage) (got fill, why string, err error) {
 		}
 		last := &got.pieces[len(got.pieces)-1]
 		base, begins := r.segmentOf(it, next)
-		begins = begins || slices.Contains(f.names, it.BaseOffset) || before+last.Size() >= rollBytes || it.LastOffset-last.base > math.MaxInt32
+		begins = begins || !r.segmented() && slices.Contains(f.names, it.BaseOffset) || before+last.Size() >= rollBytes || it.LastOffset-last.base > math.MaxInt32
 		if beforeStart(d) && got.size == 0 || begins && f.File == "" && base != last.base && !d.Segment.Swapped() && (beforeStart(d) || d.End() == d.Segment.Size && got.size >= d.Length) {
 			got.pieces, before = append(got.pieces, piece{base: base}), 0
 			last = &got.pieces[len(got.pieces)-1]
