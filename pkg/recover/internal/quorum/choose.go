@@ -67,12 +67,15 @@ func knows(image *kraft.Image, topic, id string) bool {
 }
 
 // misses reports whether a log cannot be the other's successor: it has never heard
-// of a topic of the other's that has records, or of any at all.
+// of a topic of the other's that has records; or of any at all, and has no records itself.
 func misses(image, other *kraft.Image, stored map[string]bool) bool {
-	unheard := 0
+	unheard, empty := 0, true
+	for _, topic := range image.Topics {
+		empty = empty && !stored[topic.ID]
+	}
 	for name, topic := range other.Topics {
 		if image.Complete && !knows(image, name, topic.ID) {
-			if unheard++; stored[topic.ID] || unheard == len(other.Topics) {
+			if unheard++; stored[topic.ID] || empty && unheard == len(other.Topics) {
 				return true
 			}
 		}
