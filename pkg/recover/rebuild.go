@@ -76,9 +76,9 @@ func RebuildMetadata(ctx context.Context, paths []string, rebuild Rebuild) (_ *R
 		err = w.rebuild(d)
 	}
 	w.extra.Refusals, w.extra.Warnings = append(d.Refusals, d.Unsafe...), d.Warnings
-	j.env.Inventory = nil // no partition was checked, alone or against the others
+	j.env.Inventory, j.nodes, j.groups = nil, nil, nil // no partition was checked, alone or against the others
 	outcome, err := w.outcome(errors.Join(err, j.err()))
-	return rebuilt(outcome, d, paths), err
+	return rebuilt(outcome, d, j.levelCommand()), err
 }
 
 func (r *Rebuild) validate(j *job, paths []string) error {
@@ -102,6 +102,8 @@ func (r *Rebuild) validate(j *job, paths []string) error {
 func (r *Rebuild) nodes(j *job) ([]layout.Node, string, error) {
 	for _, d := range j.dirs {
 		switch meta := d.Files.Meta; {
+		case d.readOnly != nil:
+			return nil, "", d.readOnly
 		case d.Files.Live:
 			return nil, "", fmt.Errorf("%s: the %w by a broker or another logtool; stop that first", d.Path, vfs.ErrLocked)
 		case !meta.Sound() || meta.Claims.ClusterID == "":

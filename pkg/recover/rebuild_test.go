@@ -87,6 +87,11 @@ func TestRebuildFromTheBestCopy(t *testing.T) {
 			c.xor(c.metadata(1), last, 3)
 			c.sh("rm -r n3/__cl*")
 		}, 3, 0},
+		"a torn tail, and a lost head": {func(c *trio) {
+			c.xor(c.metadata(1), batchAt(c, 0), 3)
+			c.resize(c.metadata(2), -5)
+			c.sh("rm -r n3/__cl*")
+		}, 2, 0},
 		"begun anew, in a later epoch": {func(c *trio) {
 			c.sh("rm -r n[12]/__cl*; mv n1/orders-0 n1/orders-0.aa-stray")
 			for node := 1; node <= 2; node++ {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"logtool/pkg/recover/internal/quorum"
-	"logtool/pkg/recover/internal/say"
 )
 
 // Rebuilt is what RebuildMetadata found and did.
@@ -52,8 +51,8 @@ var unknown = []string{
 	"replicas, last partitions and whole topics that lie in none of the directories given",
 }
 
-func rebuilt(outcome *Outcome, d *quorum.Decision, paths []string) *Rebuilt {
-	r := &Rebuilt{Outcome: *outcome, Built: d.Built, Voters: append([]int32{}, d.Voters...), Topics: []BuiltTopic{}, Unknown: []string{}}
+func rebuilt(outcome *Outcome, d *quorum.Decision, next string) *Rebuilt {
+	r := &Rebuilt{Outcome: *outcome, Built: d.Built, Voters: append([]int32{}, d.Voters...), Topics: []BuiltTopic{}, Unknown: []string{}, Next: next}
 	for _, c := range d.Copies {
 		r.Copies = append(r.Copies, MetadataCopy{c.Node, c.Plan.Place.Dir, string(c.State), c.Found.Epoch, c.Found.End})
 	}
@@ -65,10 +64,5 @@ func rebuilt(outcome *Outcome, d *quorum.Decision, paths []string) *Rebuilt {
 	for _, t := range d.Topics {
 		r.Topics = append(r.Topics, BuiltTopic{t.Name, t.ID, t.Partitions, t.Restore()})
 	}
-	var others []string
-	for _, path := range paths[1:] {
-		others = append(others, say.QuotePath(path))
-	}
-	r.Next = say.Command("recover", paths[0], others...)
 	return r
 }

@@ -83,12 +83,13 @@ func (c *cluster) failsAlone(t *testing.T, ids ...int) {
 	}
 }
 
-// rebuild also sees that a second run has nothing to do.
+// rebuild also sees that a second run has nothing to do, and then levels the replicas.
 func rebuild(t *testing.T, dirs []string, flags ...string) rebuilt {
 	t.Helper()
 	args := slices.Concat([]string{"rebuild-metadata", "--json"}, dirs, flags)
 	result := parse[rebuilt](t, logtool(t, args...))
 	logtool(t, append(args, "--dry-run")...)
+	logtool(t, append([]string{"recover"}, dirs...)...)
 	return result
 }
 
@@ -108,8 +109,8 @@ func TestAllMetadataLogsLost(t *testing.T) {
 	onBothReleases(t, static, func(t *testing.T, c *cluster) {
 		c.loseMetadata(t)
 		c.straysAll(t)
-		check(t, os.Truncate(c.onlyLog(t, 1, "orders-0*"), 0)) // it would lead, if all were alike
-		topics := rebuild(t, c.LogDirs()).Topics
+		check(t, os.Truncate(c.onlyLog(t, 1, "orders-0*"), 0))
+		topics := parse[rebuilt](t, logtool(t, append([]string{"rebuild-metadata", "--json"}, c.LogDirs()...)...)).Topics // safe without levelling
 		check(t, c.Set(broker.Properties{"log.retention.ms": "1", "log.initial.task.delay.ms": "0", "log.retention.check.interval.ms": "100"}))
 		c.start(t)
 		c.whole(t)

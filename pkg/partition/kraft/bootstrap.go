@@ -10,9 +10,6 @@ import (
 // MetadataVersion names the feature whose level says which records a log may hold.
 const MetadataVersion = "metadata.version"
 
-// NewestVersion is the highest such level that is known here, that of Kafka 4.4.
-const NewestVersion = 33
-
 // Proposed gives the feature levels in a snapshot that formatting wrote, or none
 // if it is missing or damaged.
 func Proposed(ctx context.Context, t source.Tree, path string) (map[string]int16, error) {

@@ -2,7 +2,6 @@ package kraft
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 
 	"logtool/pkg/internal/schema"
@@ -19,6 +18,8 @@ type Image struct {
 	Features map[string]int16
 	Epoch    int32 // the highest leader epoch
 	Leader   int32 // of that epoch, or NoNode if the log no longer tells
+	// NextProducerID is the first that no broker has been given.
+	NextProducerID int64
 	// Unread counts the records that this version cannot read. Any of them might
 	// overrule something here.
 	Unread int
@@ -28,6 +29,7 @@ type Image struct {
 	Complete bool
 
 	configs      map[resource]map[string]string
+	candidates   map[partitionKey]candidates
 	leaderEpochs map[partitionKey]int32
 	voters       []schema.Voter
 }
@@ -46,11 +48,6 @@ type Topic struct {
 type Replica struct {
 	Node      int32
 	Directory string
-}
-
-type partitionKey struct {
-	topicID string
-	number  int32
 }
 
 // LeaderEpoch is that of a partition, and 0 if there is no such partition.
@@ -82,12 +79,7 @@ func (m *Image) Settings(topic string, node int32) Settings {
 		return Settings{}
 	}
 	own := m.configs[resource{topicResource, topic}]
-	policy, set := own["cleanup.policy"]
-	for _, broker := range []string{strconv.Itoa(int(node)), ""} {
-		if !set {
-			policy, set = m.configs[resource{brokerResource, broker}]["log.cleanup.policy"]
-		}
-	}
+	policy, _ := m.setting(topic, node, "cleanup.policy")
 	return Settings{policy, strings.Contains(policy, "compact"), strings.EqualFold(strings.TrimSpace(own["remote.storage.enable"]), "true")}
 }
 

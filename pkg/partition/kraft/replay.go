@@ -20,7 +20,8 @@ type replay struct {
 func newReplay() *replay {
 	return &replay{names: map[schema.UUID]string{}, leaderEpoch: -1, Image: Image{
 		Topics: map[string]Topic{}, Deleted: map[string]string{}, Brokers: map[int32][]string{}, Features: map[string]int16{},
-		Leader: NoNode, configs: map[resource]map[string]string{}, leaderEpochs: map[partitionKey]int32{},
+		Leader: NoNode, configs: map[resource]map[string]string{}, candidates: map[partitionKey]candidates{},
+		leaderEpochs: map[partitionKey]int32{},
 	}}
 }
 
@@ -75,6 +76,7 @@ func (m *replay) record(record schema.Record) {
 }
 
 func (m *replay) apply(record schema.Record) {
+	m.nominate(record)
 	switch r := record.(type) {
 	case *schema.TopicRecord:
 		m.Topics[r.Name], m.names[r.TopicID] = Topic{r.TopicID.String(), map[int32][]Replica{}}, r.Name
@@ -103,6 +105,8 @@ func (m *replay) apply(record schema.Record) {
 		}
 	case *schema.UnregisterBrokerRecord:
 		delete(m.Brokers, r.BrokerID)
+	case *schema.ProducerIdsRecord:
+		m.NextProducerID = r.NextProducerID
 	case *schema.FeatureLevelRecord:
 		if m.Features[r.Name] = r.FeatureLevel; r.FeatureLevel == 0 {
 			delete(m.Features, r.Name)

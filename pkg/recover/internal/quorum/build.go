@@ -94,8 +94,8 @@ func (d *Decision) features() (levels map[string]int16, err error) {
 			}
 		}
 		for _, path := range slices.Sorted(maps.Keys(found)) {
-			if err := knownVersion(path, found[path]); err != nil {
-				return nil, err
+			if err := (&kraft.Image{Features: found[path]}).Known(); err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
 			}
 			if level := found[path][kraft.MetadataVersion]; level > 0 && (levels == nil || level < levels[kraft.MetadataVersion]) {
 				levels = maps.Clone(found[path])

@@ -41,6 +41,7 @@ type Copy struct {
 	home    *check.LogDir
 	env     *check.Env
 	quorum  checkpoint.Quorum
+	filled  bool         // from another
 	reading              // with the plan laid over it, as is the next
 	image   *kraft.Image // nil unless it is whole
 }
@@ -95,7 +96,7 @@ func (c *Copy) dir() string { return c.Plan.Place.Dir }
 func (c *Copy) mend(from *Copy, edited map[string]bool) error {
 	var wish mend.Wish
 	if from != nil {
-		wish.Replica = &mend.Replica{Name: from.dir(), Target: &layout.Target{Partitions: []layout.Partition{from.Plan.Place}}}
+		wish.Replicas = []*mend.Replica{{Name: from.dir(), Target: &layout.Target{Partitions: []layout.Partition{from.Plan.Place}}}}
 	}
 	diagnosis, err := c.env.Examine(c.Plan.Over(), c.home, check.Scope{Edited: edited})
 	if err != nil {
@@ -113,20 +114,11 @@ func (c *Copy) mend(from *Copy, edited map[string]bool) error {
 	if c.image, err = kraft.ReadImage(c.env.Ctx, over.Source, over.Dir); c.image == nil {
 		return err
 	}
-	if c.image.Unread > 0 {
-		return fmt.Errorf("%s: has %d records that this logtool cannot read, so a newer Kafka wrote it; use a newer logtool", c.dir(), c.image.Unread)
-	} else if err := knownVersion(c.dir(), c.image.Features); err != nil {
-		return err
+	if err := c.image.Known(); err != nil {
+		return fmt.Errorf("%s: %w", c.dir(), err)
 	}
 	if slices.ContainsFunc(result.Findings, func(f mend.Told) bool { return f.Severity == check.Error && f.Code != check.Ownership }) {
 		c.image = nil
-	}
-	return nil
-}
-
-func knownVersion(path string, features map[string]int16) error {
-	if level := features[kraft.MetadataVersion]; level > kraft.NewestVersion {
-		return fmt.Errorf("%s: has %s %d, and this logtool knows up to %d; use a newer logtool", path, kraft.MetadataVersion, level, kraft.NewestVersion)
 	}
 	return nil
 }
@@ -136,9 +128,17 @@ func (c *Copy) fill(from *Copy) error {
 	if from == c || from.State == None {
 		return nil
 	}
-	if err := c.mend(from, nil); !mend.Diverged(err) {
+	filled := *c
+	if !c.filled { // a torn tail is then filled, and not first given up
+		filled.Plan, filled.filled = plan.Plan{Place: c.Plan.Place}, true
+	}
+	if err := filled.mend(from, nil); mend.Diverged(err) {
+		return nil
+	} else if err != nil {
 		return err
 	}
+	*c = filled
+	c.Plan.Lost = slices.DeleteFunc(c.Plan.Lost, func(l plan.Loss) bool { return l.LastOffset != nil && *l.LastOffset < c.End })
 	return nil
 }
 
