@@ -89,18 +89,18 @@ func (c *cluster) read(t *testing.T, p partitionID) []string {
 	return offsetsAndValues(records)
 }
 
-// whole fails the test unless all replicas (or just those nodes) join the ISR,
+// whole fails the test unless all replicas join the ISR,
 // every acknowledged record and committed offset is served, and new writes succeed.
-func (c *cluster) whole(t *testing.T, inSync ...int32) {
+func (c *cluster) whole(t *testing.T) {
 	t.Helper()
 	for p := range c.acked {
-		_, err := c.client.AwaitISR(bounded(t), p.topic, p.index, inSync...)
+		_, err := c.client.AwaitISR(bounded(t), p.topic, p.index)
 		check(t, err)
 		c.produce(t, p.topic, p.index, 1) // which also brings the high-water mark up to date
 		sameLines(t, fmt.Sprintf("records of %s-%d", p.topic, p.index), c.read(t, p), c.acked[p])
 	}
 	for p, want := range c.committed {
-		_, err := c.client.AwaitISR(bounded(t), "__consumer_offsets", 0, inSync...)
+		_, err := c.client.AwaitISR(bounded(t), "__consumer_offsets", 0)
 		check(t, err)
 		got, err := c.client.Committed(bounded(t), clusterGroup, p.topic, p.index)
 		if check(t, err); got != want {

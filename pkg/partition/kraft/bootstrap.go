@@ -14,12 +14,13 @@ const MetadataVersion = "metadata.version"
 // if it is missing or damaged.
 func Proposed(ctx context.Context, t source.Tree, path string) (map[string]int16, error) {
 	m := newReplay()
-	if damage, err := CheckSnapshot(ctx, t, path, m.batch); damage != nil || source.Missing(err) {
+	damage, err := CheckSnapshot(ctx, t, path, m.batch)
+	if source.Missing(err) {
 		return nil, nil
-	} else if err != nil {
+	} else if damage != nil {
 		return nil, err
 	}
-	return m.Features, nil
+	return m.Features, err
 }
 
 // CheckBootstrap returns why a node would refuse a bootstrap.checkpoint, if it would.
