@@ -118,6 +118,8 @@ func TestRebuildFromTheBestCopy(t *testing.T) {
 
 func TestVotersShrinkAndANewDiskTakesItsSeat(t *testing.T) {
 	c := runningTrio(t, threeVoters...)
+	c.log(1, 2, &schema.PartitionChangeRecord{TopicID: uuidOf(t, ordersID), ISR: []int32{3, 1, 2}, Leader: 3, LeaderRecoveryState: -1})
+	c.hold("n2/orders-0", ordersID, 4, 4)
 	c.sh("rm -r n2/__cl*")
 	c.format(2, otherID)
 	c.dirs = c.dirs[:2]
@@ -125,6 +127,9 @@ func TestVotersShrinkAndANewDiskTakesItsSeat(t *testing.T) {
 	c.rebuild(recover.Rebuild{Gone: []int32{3}})
 	if got, want := c.image(2).Voters, []metalog.Replica{{Node: 1, Directory: diskID(1)}, {Node: 2, Directory: diskID(2)}}; !slices.Equal(got, want) {
 		t.Errorf("the voters are %v", got)
+	}
+	if got := c.image(1).InSync(ordersID, 0); !slices.Equal(got, []int32{2, 1}) {
+		t.Errorf("in sync are %v", got)
 	}
 	c.sh("grep " + diskID(2) + " n2/meta.properties")
 }

@@ -45,3 +45,8 @@ func (m *Image) MayLead(topic string, number, node int32) bool {
 	all := slices.Concat(lists[:]...)
 	return len(all) == 0 || slices.Contains(all, node) || strings.EqualFold(strings.TrimSpace(unclean), "true")
 }
+
+// InSync lists the replicas that are in sync.
+func (m *Image) InSync(topicID string, number int32) []int32 {
+	return m.candidates[partitionKey{topicID, number}][0]
+}

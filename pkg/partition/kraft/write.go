@@ -92,3 +92,8 @@ func (d *Draft) Partition(topicID string, number, leaderEpoch int32, nodes []int
 func (d *Draft) ProducerIDs(next int64) {
 	d.add(&schema.ProducerIdsRecord{BrokerID: NoNode, BrokerEpoch: -1, NextProducerID: next})
 }
+
+// Lead makes nodes the replicas in sync, and the first of them the leader.
+func (d *Draft) Lead(topicID string, number int32, nodes []int32) {
+	d.add(&schema.PartitionChangeRecord{PartitionID: number, TopicID: uuid(topicID), ISR: nodes, Leader: nodes[0], LeaderRecoveryState: -1})
+}

@@ -25,14 +25,13 @@ func (d *Decision) restore() error {
 	d.checkCurrent()
 	d.placeHoldings()
 	gone := slices.DeleteFunc(voters, func(id int32) bool { return slices.Contains(d.Voters, id) })
-	switch {
-	case len(gone) == 0:
-	case d.image.Voters == nil:
+	if len(gone) > 0 && d.image.Voters == nil {
 		d.warn(fmt.Sprintf("the quorum is static: before the start, take %s out of controller.quorum.voters on every node", named(gone)))
-	default:
-		draft := kraft.Draft{Next: d.Source.End, Epoch: d.epoch, Time: d.Time}
-		draft.RemoveVoters(d.image, gone)
-		if err := d.extend(&draft, "take "+named(gone)+" out of the voters"); err != nil {
+	}
+	draft := kraft.Draft{Next: d.Source.End, Epoch: d.epoch, Time: d.Time}
+	draft.RemoveVoters(d.image, gone)
+	if d.unseat(&draft); draft.Next > d.Source.End {
+		if err := d.extend(&draft, "take "+named(d.Gone)+" out of the voters and the replicas in sync"); err != nil {
 			return err
 		}
 	}
