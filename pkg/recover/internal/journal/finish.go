@@ -24,6 +24,7 @@ type Progress struct {
 	pending, runDir string
 	movesTo         string
 	undoes, removes bool
+	move            *move
 	inPlace         bool // it has no journal, and may write into files
 }
 
@@ -76,7 +77,9 @@ func (p *Progress) advance() (waits bool) {
 		p.fail(err)
 	}
 	if p.steps = append([]step(nil), p.steps[n:]...); p.Err == nil && !waits {
-		p.fail(p.close())
+		if p.fail(p.close()); p.Err == nil {
+			p.fail(p.move.take(p.place))
+		}
 	}
 	return waits && p.Err == nil
 }
@@ -88,7 +91,7 @@ func (p *Progress) close() error {
 			return err
 		}
 	}
-	if err := p.move(); err != nil {
+	if err := p.rename(); err != nil {
 		return err
 	}
 	pending := p.pending

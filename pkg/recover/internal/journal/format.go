@@ -93,8 +93,7 @@ type record struct {
 	Segments digests   `json:"segments"` // as the run left them
 	Damaged  bool      `json:"damaged,omitempty"`
 	Created  bool      `json:"created,omitempty"` // the run made the partition's directory
-	// MovedFrom is the name that the directory had.
-	MovedFrom string `json:"moved_from,omitempty"`
+	Move     *move     `json:"move,omitempty"`
 }
 
 // saved is what one file was. With none of Kept, Moved and Line, it did not exist.
@@ -130,7 +129,7 @@ func (j *journal) version() int {
 }
 
 func (r *record) version() int {
-	if r.Created || r.MovedFrom != "" || slices.ContainsFunc(r.Files, func(f saved) bool {
+	if r.Created || r.Move != nil || slices.ContainsFunc(r.Files, func(f saved) bool {
 		return f.State || f.Moved != "" || f.Line != nil && (f.Line.Offset == checkpoint.NoLine || f.Became == checkpoint.NoLine)
 	}) {
 		return 2
@@ -203,5 +202,5 @@ func (r *record) check() error {
 			return fmt.Errorf("the entry for %q is malformed", f.Name)
 		}
 	}
-	return errors.Join(r.Segments.check(), checkMove(r.MovedFrom))
+	return errors.Join(r.Segments.check(), r.Move.check())
 }

@@ -1,79 +1,95 @@
 package journal
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"path/filepath"
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
+	"logtool/pkg/recover/internal/plan"
 )
 
-// A run may end by renaming its partition's directory, with the journal still in
-// it. So a broker sees the directory under its new name only once it is mended.
+// move renames a run's directory, once all else is done. No journal holds it: a
+// run that is interrupted leaves the directory whole, under one name or the other.
+// A nil move does nothing.
+type move struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	// Aside is the name for a directory that stands at To. A move without one is a
+	// single rename, which the journal holds after all: see journaled.
+	Aside string `json:"aside,omitempty"`
 
-func renamed(place layout.Partition, name string) layout.Partition {
-	if name != "" {
-		place.Dir = filepath.Join(filepath.Dir(place.Dir), name)
-	}
-	return place
+	back bool
 }
 
-// noteMove puts the rename in the journal, and its inverse in the record.
-func (r *run) noteMove(j *journal, rec *record) error {
-	if r.movesTo == "" {
+func moveOf(p plan.Plan) *move {
+	if p.Moves() {
+		return &move{From: filepath.Base(p.Place.Holder(p.Place.Dir)), To: filepath.Base(p.Place.Dir)}
+	} else if p.Becomes == "" {
 		return nil
 	}
-	if name := filepath.Base(r.place.Dir); !plain(name) {
-		return fmt.Errorf("%s: is to be renamed %s, so name it from outside", r.place.Dir, r.movesTo)
-	}
-	j.MovesTo, rec.MovedFrom = r.movesTo, filepath.Base(r.place.Dir)
-	return refuseTaken(renamed(r.place, r.movesTo).Dir)
+	from := filepath.Base(p.Place.Dir)
+	sum := sha256.Sum256([]byte(from))
+	return &move{From: from, To: p.Becomes, Aside: fmt.Sprintf("%s.%x-%s", p.Becomes, sum[:16], layout.Stray)}
 }
 
-func refuseTaken(dir string) error {
-	if taken, err := source.Exists(vfs.Host, dir); !taken {
-		return err
-	}
-	return fmt.Errorf("%s: is in the way of a directory that is to get this name", dir)
-}
-
-// move takes that last step, unless it has been taken.
-func (p *Progress) move() error {
-	if p.movesTo == "" {
+func (m *move) inverse() *move {
+	if m == nil {
 		return nil
 	}
-	from := p.place.Dir
-	if p.place = renamed(p.place, p.movesTo); filepath.Base(from) != p.movesTo {
-		if err := refuseTaken(p.place.Dir); err != nil {
-			return err
-		}
-		if err := vfs.Host.Rename(from, p.place.Dir); err != nil {
-			return err
-		}
-	}
-	if p.pending != "" {
-		p.pending = layout.StatePath(p.place.Dir, layout.PendingDir)
-	}
-	return vfs.SyncDir(filepath.Dir(p.place.Dir))
+	return &move{m.From, m.To, m.Aside, true}
 }
 
-// closeMoved ends an undo that was interrupted just after it gave a directory its
-// -delete name back, where no other command would come upon it.
-func closeMoved(dir string) error {
-	j, pending := new(journal), layout.StatePath(dir, layout.PendingDir)
-	if load(filepath.Join(pending, layout.JournalFile), j) == nil && j.MovesTo == filepath.Base(dir) {
-		return (&Progress{place: layout.Partition{Dir: dir}, pending: pending, movesTo: j.MovesTo}).close()
-	}
-	if err := vfs.SyncDir(pending); !source.Missing(err) { // its journal may have gone unsynced
-		return err
+func (m *move) check() error {
+	if m != nil && (!plain(m.From) || !plain(m.To) || m.Aside != "" && !plain(m.Aside)) {
+		return fmt.Errorf("the move of %q is malformed", m.From)
 	}
 	return nil
 }
 
-func checkMove(name string) error {
-	if name != "" && !plain(name) {
-		return fmt.Errorf("%q is not the name of a directory", name)
+func (m *move) destination(place layout.Partition) layout.Partition {
+	if m != nil {
+		place.Dir = filepath.Join(filepath.Dir(place.Dir), m.To)
+	}
+	return place
+}
+
+// clear removes what an interrupted move has staged. Nothing resumes a run in a
+// set-aside directory, and the new plan has all that the old one had.
+func (m *move) clear(place layout.Partition) error {
+	if m == nil || m.back || m.Aside == "" {
+		return nil
+	}
+	pending := layout.StatePath(place.Dir, layout.PendingDir)
+	for _, dir := range []string{filepath.Dir(pending), pending} {
+		if err := layout.RefuseLink(dir); err != nil {
+			return err
+		}
+	}
+	return vfs.RemoveTree(pending)
+}
+
+func (m *move) take(place layout.Partition) error {
+	if m == nil || m.Aside == "" {
+		return nil
+	}
+	renames := [][2]string{{m.To, m.Aside}, {m.From, m.To}}
+	if m.back {
+		renames = [][2]string{{m.To, m.From}, {m.Aside, m.To}}
+	}
+	parent := filepath.Dir(place.Dir)
+	for _, names := range renames {
+		err := vfs.Host.Rename(filepath.Join(parent, names[0]), filepath.Join(parent, names[1]))
+		if err == nil {
+			err = vfs.SyncDir(parent)
+		} else if source.Missing(err) && (names[0] == m.Aside || names[1] == m.Aside) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -53,7 +53,7 @@ type run struct {
 	place            layout.Partition
 	home             layout.Partition // place, or its scaffold
 	creates, removes bool             // the partition's directory
-	movesTo          string           // its name afterwards, if that is another
+	move             *move            // of that directory, at the end
 	report           *report
 	changes          []change
 	damaged          bool   // undoing it puts back damage that intact batches follow
@@ -67,12 +67,12 @@ type run struct {
 }
 
 func newRun(p plan.Plan, options Options) *run {
-	r := &run{Options: options, place: p.Place, home: p.Place, creates: p.Creates, damaged: p.MendsInside, report: reportOf(p)}
+	r := &run{Options: options, place: p.Place, home: p.Place, creates: p.Creates, damaged: p.MendsInside, report: reportOf(p), move: moveOf(p)}
 	if r.creates {
 		r.home.Dir = scaffoldOf(r.place)
 	}
 	if p.Moves() {
-		r.movesTo, p = filepath.Base(p.Place.Dir), p.InHolder()
+		p = p.InHolder()
 		r.place, r.home = p.Place, p.Place
 	}
 	for _, c := range p.Changes {
@@ -134,6 +134,7 @@ func (r *run) commit(ctx context.Context) (*Progress, error) {
 		return nil, errors.Join(err, r.abandon())
 	}
 	p := j.start(r.place, r.pending)
+	p.move = r.move
 	if p.inPlace = r.bare && !r.Frugal; r.bare && r.Frugal && p.Err == nil {
 		p.fail(setLinesEarly(r.place, p.steps))
 	}
@@ -144,7 +145,7 @@ func (r *run) prepare(ctx context.Context) (*journal, error) {
 	if err := r.room(); err != nil {
 		return nil, err
 	}
-	if err := r.makeDirs(); err != nil {
+	if err := errors.Join(r.move.clear(r.place), r.makeDirs()); err != nil {
 		return nil, err
 	}
 	if err := r.syncActive(); err != nil {
@@ -164,8 +165,8 @@ func (r *run) prepare(ctx context.Context) (*journal, error) {
 		return nil, err
 	}
 	j.After = maps.Clone(j.Before)
-	rec := &record{Command: r.Command, Time: time.Now().UTC().Truncate(time.Second), Segments: j.After, Damaged: r.damaged, Created: r.creates}
-	if err := r.noteMove(j, rec); err != nil {
+	rec := &record{Command: r.Command, Time: time.Now().UTC().Truncate(time.Second), Segments: j.After, Damaged: r.damaged, Created: r.creates, Move: r.move}
+	if j.MovesTo, err = r.move.journaled(r.place); err != nil {
 		return nil, err
 	}
 	for _, c := range r.inOrder() {
@@ -225,7 +226,7 @@ func (r *run) makeDirs() error {
 	}
 	root := rootOf(r.home, "")
 	if r.UndoDir != "" && !r.NoUndo {
-		root = rootOf(renamed(r.place, r.movesTo), r.UndoDir)
+		root = rootOf(r.move.destination(r.place), r.UndoDir)
 		if err := makeRoot(root, r.home.Dir); err != nil {
 			return err
 		}
