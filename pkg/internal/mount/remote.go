@@ -39,8 +39,8 @@ type object struct {
 
 // fetcher is a file on a server.
 type fetcher interface {
-	// fetch fills p, or fails.
-	fetch(p []byte, position int64) error
+	// fetch fills the parts with adjacent bytes, or fails.
+	fetch(parts [][]byte, position int64) error
 	Close() error
 }
 

@@ -121,8 +121,12 @@ func (f s3File) Close() error {
 	return nil
 }
 
-func (f s3File) fetch(p []byte, position int64) error {
-	span := fmt.Sprintf("%d-%d", position, position+int64(len(p))-1)
+func (f s3File) fetch(parts [][]byte, position int64) error {
+	end := position
+	for _, p := range parts {
+		end += int64(len(p))
+	}
+	span := fmt.Sprintf("%d-%d", position, end-1)
 	header := http.Header{"Range": {"bytes=" + span}}
 	if f.version != "" {
 		header.Set("If-Match", f.version)
@@ -132,7 +136,11 @@ func (f s3File) fetch(p []byte, position int64) error {
 		if got := r.Header.Get("Content-Range"); !all && got != fmt.Sprintf("bytes %s/%d", span, f.Size) {
 			return refusal{fmt.Errorf("asked for bytes %s of %d, the server sent the range %q", span, f.Size, got)}
 		}
-		_, err := io.ReadFull(r.Body, p)
-		return err
+		for _, p := range parts {
+			if _, err := io.ReadFull(r.Body, p); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }

@@ -47,16 +47,20 @@ func dialSSH(authority string) (protocol, error) {
 	if err != nil {
 		return nil, err
 	}
+	widen(out)
 	h := &sshHost{hangUp: sync.OnceValue(func() string {
 		_ = in.Close() // all three only end what has failed already
 		defer time.AfterFunc(time.Second, func() { _ = ssh.Process.Kill() }).Stop()
 		_ = ssh.Wait()
 		return strings.Join(strings.Fields(string(said)), " ")
 	})}
-	if h.client, err = sftp.NewClientPipe(bufio.NewReaderSize(out, copyBytes), in); err != nil {
+	if h.client, err = sftp.NewClientPipe(bufio.NewReader(out), in); err != nil {
 		return nil, fmt.Errorf("cannot start SFTP over ssh: %s", cmp.Or(h.hangUp(), err.Error()))
 	}
-	return h, nil
+	if _, modern := h.client.HasExtension("limits@openssh.com"); modern { // such a server sends up to 255 KiB at once
+		err = sftp.MaxPacketUnchecked(128 << 10)(h.client)
+	}
+	return h, err
 }
 
 func sshDestination(authority string) (args []string) {
@@ -144,15 +148,18 @@ type sshFile struct {
 	host *sshHost
 }
 
-func (f sshFile) fetch(p []byte, position int64) error {
-	switch n, err := f.ReadAt(p, position); {
-	case n == len(p):
-		return nil
-	case errors.Is(err, os.ErrClosed): // nobody waits for it any more
-		return err
-	case errors.Is(err, io.EOF):
-		return errChanged
-	default:
-		return f.host.judge(err)
+func (f sshFile) fetch(parts [][]byte, position int64) error {
+	for _, p := range parts {
+		switch n, err := f.ReadAt(p, position); {
+		case n == len(p):
+			position += int64(n)
+		case errors.Is(err, os.ErrClosed): // nobody waits for it any more
+			return err
+		case errors.Is(err, io.EOF):
+			return errChanged
+		default:
+			return f.host.judge(err)
+		}
 	}
+	return nil
 }
