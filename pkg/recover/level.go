@@ -2,6 +2,7 @@ package recover
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,7 +10,6 @@ import (
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/cluster"
 	"logtool/pkg/recover/internal/mend"
-	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/evidence"
 )
 
@@ -60,9 +60,9 @@ func (w *writer) replan(d *logDir, decide decider) {
 // leave says what to run for a log directory that can only be read.
 func (w *writer) leave(d *logDir) {
 	_, mended := mend.Shared(d.findings, nil)
-	if n := len(those(d.tasks, func(t *task) bool { return t.wanting })); n+len(mended) > 0 {
-		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: it can only be read here, so it served as a source, and %s in it still need repair. On %s, or wherever it can be written and the others read, run: %s",
-			d.Path, say.Plural(int64(n+len(mended)), "thing"), cluster.Name(d.node), w.levelCommand()))
+	if len(mended) > 0 || slices.ContainsFunc(d.tasks, func(t *task) bool { return t.wanting }) {
+		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: it can only be read here, so it served as a source, and still needs repair. On %s, or wherever it can be written and the others read, run: %s",
+			d.Path, cluster.Name(d.node), w.levelCommand()))
 	}
 }
 
@@ -71,9 +71,13 @@ func (w *writer) compareAgain() error {
 	var changed []*task
 	for _, g := range w.groups {
 		if g.Comparison != nil && slices.ContainsFunc(g.tasks, func(t *task) bool { return t.applied && t.Plan.AltersLog }) {
-			changed = append(changed, g.tasks...)
+			changed, g.Comparison = append(changed, g.tasks...), nil
 		}
 	}
+	if len(changed) == 0 {
+		return nil
+	}
+	before := sound(changed)
 	homes := map[*logDir]*check.LogDir{}
 	for _, t := range changed {
 		if d := t.home; homes[d] == nil {
@@ -87,5 +91,12 @@ func (w *writer) compareAgain() error {
 		after := cmp.Or(t.planned, &planned{t.Partition, w.scope})
 		return t.home.env.Examine(after.Partition, homes[t.home], after.Scope)
 	}, func(*task, *check.Diagnosis) error { return nil })
-	return nil
+	var errs []error
+	for _, t := range before { // what was done is still to be reported
+		if t.err != nil && !errors.Is(t.err, w.env.Ctx.Err()) {
+			errs = append(errs, t.err)
+		}
+		t.err = nil
+	}
+	return errors.Join(append(errs, w.env.Ctx.Err())...)
 }

@@ -91,6 +91,7 @@ type record struct {
 	Segments digests   `json:"segments"` // as the run left them
 	Damaged  bool      `json:"damaged,omitempty"`
 	Created  bool      `json:"created,omitempty"` // the run made the partition's directory
+	Move     *move     `json:"move,omitempty"`
 }
 
 // saved is what one file was. With none of Kept, Moved and Line, it did not exist.
@@ -126,7 +127,7 @@ func (j *journal) version() int {
 }
 
 func (r *record) version() int {
-	if r.Created || slices.ContainsFunc(r.Files, func(f saved) bool {
+	if r.Created || r.Move != nil || slices.ContainsFunc(r.Files, func(f saved) bool {
 		return f.State || f.Moved != "" || f.Line != nil && (f.Line.Offset == checkpoint.NoLine || f.Became == checkpoint.NoLine)
 	}) {
 		return 2
@@ -199,5 +200,5 @@ func (r *record) check() error {
 			return fmt.Errorf("the entry for %q is malformed", f.Name)
 		}
 	}
-	return r.Segments.check()
+	return errors.Join(r.Segments.check(), r.Move.check())
 }
