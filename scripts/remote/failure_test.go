@@ -12,14 +12,17 @@ import (
 	"logtool/scripts/internal/server"
 )
 
+// With one file, no later failure hides what the cut was taken for.
+const oneSegment, segmentBytes = "@/big/big-0/00000000000000000000.log", bigBytes / bigSegments
+
 func TestACutConnectionIsNotDamage(t *testing.T) {
 	onBoth(t, func(t *testing.T, p *place) {
-		p.cutAt.Store(bigBytes / 2)
-		if r := p.run(t, "verify", "--json", "@/big/big-0").want(t, 2, "the connection"); strings.Contains(r.stdout, `"code"`) {
+		p.cutAt.Store(segmentBytes / 2)
+		if r := p.run(t, "verify", "--json", oneSegment).want(t, 2, "the connection"); strings.Contains(r.stdout, `"code"`) {
 			t.Errorf("it has findings: %s", r.stdout)
 		}
 		p.sent.Store(0)
-		if r := p.run(t, "dump", "--grep", "absent", "@/big/big-0").want(t, 2, "the connection"); strings.Count(r.stderr, "\n") != 1 {
+		if r := p.run(t, "dump", "--grep", "absent", oneSegment).want(t, 2, "the connection"); strings.Count(r.stderr, "\n") != 1 {
 			t.Errorf("it says more than the cause: %s", r.stderr)
 		}
 	})
@@ -27,9 +30,9 @@ func TestACutConnectionIsNotDamage(t *testing.T) {
 
 func TestARequestIsTriedAgain(t *testing.T) {
 	p := overS3(t)
-	p.cutAt.Store(bigBytes / 2)
+	p.cutAt.Store(segmentBytes / 2)
 	p.heals.Store(true)
-	if p.run(t, "verify", "--json", "@/big/big-0").want(t, 0, `"findings":[]`); p.cutAt.Load() != 0 {
+	if p.run(t, "verify", "--json", oneSegment).want(t, 0, `"findings":[]`); p.cutAt.Load() != 0 {
 		t.Error("nothing was cut")
 	}
 }
@@ -51,8 +54,10 @@ func TestWritersPointToOutput(t *testing.T) {
 func TestRefusedLogin(t *testing.T) {
 	p := overSSH(t)
 	p.run(t, "verify", "ssh://stranger"+data).want(t, 2, "ssh://stranger: ", "Permission denied")
-	if r := p.run(t, "verify", "ssh://me:hunter2@broker"+data).want(t, 2, "no password"); strings.Contains(r.stderr, "hunter2") {
-		t.Error(r.stderr)
+	for _, command := range [][]string{{"verify"}, {"kafka-dump-log", "--files"}} {
+		if r := p.run(t, append(command, "ssh://me:hunter2@broker/0.log")...); !strings.Contains(r.stderr, "no password") || strings.Contains(r.stdout+r.stderr, "hunter2") {
+			t.Error(r)
+		}
 	}
 	p.env = []string{"PATH=" + t.TempDir()}
 	p.run(t, "verify", "@/clean").want(t, 2, `"ssh": executable file not found`)

@@ -31,6 +31,11 @@ func (d *dumper) dump(ctx context.Context, path string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if !mount.Local(path) { // a URL with a password in it is not printed
+		if _, err := mount.Tree.Stat(path); err != nil {
+			return err
+		}
+	}
 	d.path = javaPath(path)
 	d.printf("Dumping %s\n", d.path)
 	switch filepath.Ext(d.path) {

@@ -23,7 +23,7 @@ func TestFullDiskRecordsALossAfterTheCut(t *testing.T) {
 		{"no witness would stay", files{logA: "abc"}, files{logA: "abc"}, nil, nil, syscall.ENOSPC},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			disk := mount(t, c.before)
+			disk := mountDisk(t, c.before)
 			disk.SetFree("logs", 0)
 			var b Batch
 			run := b.Apply(t.Context(), plan.Plan{Place: place, Changes: append(c.lines, put(lost, "1"), part(logA, logA, 1))}, Options{NoUndo: true})

@@ -128,7 +128,7 @@ func TestVersion2SurvivesCrashes(t *testing.T) {
 	for _, e := range examples {
 		for _, undoDir := range []string{"", abs("spare/undo")} {
 			t.Run(e.name+undoDir, func(t *testing.T) {
-				disk := mount(t, e.before).PowerCut(func() bool { return true })
+				disk := mountDisk(t, e.before).PowerCut(func() bool { return true })
 				defer disk.Mount()()
 				apply := func() error { return applyAlone(t, e.plan(), Options{Command: "recover", UndoDir: undoDir}) }
 				undo := func() error {
@@ -178,7 +178,7 @@ func TestVersion2SurvivesCrashes(t *testing.T) {
 
 func TestRenameCostsNothing(t *testing.T) {
 	for _, links := range []bool{true, false} {
-		disk := mount(t, files{logA: dataA, logB: dataB})
+		disk := mountDisk(t, files{logA: dataA, logB: dataB})
 		attr := vfs.Attr{Mode: 0o600, UID: 7, ModTime: disk.Tree()[logA].ModTime.AddDate(-1, 0, 0)}
 		fixture.Must(t, disk.SetAttr(abs(logA), attr))
 		if links {
@@ -199,7 +199,7 @@ func TestRenameCostsNothing(t *testing.T) {
 }
 
 func TestAbandonedSwapKeepsBothLogs(t *testing.T) {
-	disk := mount(t, files{logA: dataA, logB: dataB})
+	disk := mountDisk(t, files{logA: dataA, logB: dataB})
 	crashes(t, disk, func() error { return applyAlone(t, plan.Plan{Place: place, Changes: swapped()}, Options{}) }, func(crashed *memfs.FS) {
 		had := slices.Collect(maps.Values(contents(crashed)))
 		fixture.Must(t, vfs.MkdirAll(place.Dir))
@@ -216,7 +216,7 @@ func TestAbandonedSwapKeepsBothLogs(t *testing.T) {
 
 func TestDiscardLeavesTheLosses(t *testing.T) {
 	e := examples[1]
-	disk := mount(t, e.before)
+	disk := mountDisk(t, e.before)
 	fixture.Must(t, applyAlone(t, e.plan(), Options{}))
 	_, err := Discard(place, "")
 	fixture.Must(t, err)
@@ -224,7 +224,7 @@ func TestDiscardLeavesTheLosses(t *testing.T) {
 }
 
 func TestNewPartitionIsLikeItsSiblings(t *testing.T) {
-	disk := mount(t, files{"logs/u-0/x": "", points: ""})
+	disk := mountDisk(t, files{"logs/u-0/x": "", points: ""})
 	dir, file := vfs.Attr{Mode: 0o710, UID: 7, GID: 8}, vfs.Attr{Mode: 0o604, UID: 7, GID: 9}
 	fixture.Must(t, disk.SetAttr(abs("logs/u-0"), dir))
 	fixture.Must(t, disk.SetAttr(abs(points), file))

@@ -37,7 +37,7 @@ func version1(t *testing.T) (states struct{ Before, Interrupted, After files }) 
 	return states
 }
 
-func mount(t *testing.T, state files) *memfs.FS {
+func mountDisk(t *testing.T, state files) *memfs.FS {
 	disk := memfs.New(root)
 	t.Cleanup(disk.Mount())
 	for path, data := range state {
@@ -89,7 +89,7 @@ func resumeAlone(undoDir string) (*Resumed, error) {
 
 func TestVersion1Undoes(t *testing.T) {
 	v1 := version1(t)
-	disk := mount(t, v1.After)
+	disk := mountDisk(t, v1.After)
 	u, err := NewStore("").PlanUndo(place)
 	if err != nil || u == nil || u.Command != "recover" || len(u.Files) != 6 {
 		t.Fatalf("PlanUndo = %+v, %v", u, err)
@@ -100,7 +100,7 @@ func TestVersion1Undoes(t *testing.T) {
 
 func TestVersion1Resumes(t *testing.T) {
 	v1 := version1(t)
-	disk := mount(t, v1.Interrupted)
+	disk := mountDisk(t, v1.Interrupted)
 	want := &Resumed{Command: "recover", Undoable: true}
 	for _, path := range slices.Sorted(maps.Keys(v1.Before)) {
 		if bytes := len(v1.Before[path]) - len(v1.After[path]); bytes > 0 && strings.HasSuffix(path, layout.Log) {
@@ -116,7 +116,7 @@ func TestVersion1Resumes(t *testing.T) {
 func TestResumeLeavesALogThatHasChanged(t *testing.T) {
 	state, name := version1(t).Interrupted, layout.Name(10, layout.Log)
 	state["logs/t-0/"+name] = "third, and what a broker has added"
-	disk := mount(t, state)
+	disk := mountDisk(t, state)
 	if resumed, err := resumeAlone(""); err != nil || resumed == nil || resumed.Stranger != name {
 		t.Fatalf("Resume = %+v, %v", resumed, err)
 	}
@@ -142,7 +142,7 @@ func TestUnreadableDataIsRefused(t *testing.T) {
 			for path, data := range call.state {
 				call.state[path] = strings.Replace(data, c.old, c.new, 1)
 			}
-			disk := mount(t, call.state)
+			disk := mountDisk(t, call.state)
 			if err := call.run(); err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), place.Dir) {
 				t.Errorf("got %v, want the file and %q", err, c.want)
 			}
