@@ -10,6 +10,7 @@ import (
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/mount"
+	"logtool/pkg/internal/vfs"
 	"logtool/pkg/partition/kraft"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/plan"
