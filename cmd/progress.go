@@ -25,7 +25,7 @@ func (e *env) progress() func(done, total int64) {
 			p := mpb.New(mpb.WithOutput(e.stderr), mpb.WithWidth(36))
 			e.bar = &progressBar{screen: p, Bar: p.AddBar(total, mpb.BarRemoveOnComplete(),
 				mpb.PrependDecorators(decor.Name("checking"), decor.Percentage(decor.WC{W: 6})),
-				mpb.AppendDecorators(decor.CountersKibiByte("% .1f of % .1f")))}
+				mpb.AppendDecorators(decor.CountersKibiByte("% .1f of % .1f, "), decor.AverageETA(decor.ET_STYLE_GO), decor.Name(" left")))}
 		}
 		if e.bar != nil {
 			e.bar.SetCurrent(done)

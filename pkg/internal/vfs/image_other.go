@@ -1,0 +1,5 @@
+//go:build !linux
+
+package vfs
+
+func liesOn(_, _ string) bool { return false }

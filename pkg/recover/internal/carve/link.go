@@ -1,0 +1,104 @@
+package carve
+
+import (
+	"cmp"
+	"slices"
+)
+
+// clockSlack is how far time may go back in a partition, in milliseconds.
+const clockSlack = 3_600_000
+
+// link puts runs in rows, where one ends at the offset at which another starts and
+// neither has a second candidate. It crosses no gap.
+func (c *carver) link() {
+	slices.SortStableFunc(c.runs, func(a, b *run) int { return cmp.Compare(a.first.BaseOffset, b.first.BaseOffset) })
+	starts, nexts, befores := map[int64][]*run{}, map[*run][]*run{}, map[*run]int{}
+	for _, s := range c.runs {
+		starts[s.first.BaseOffset] = append(starts[s.first.BaseOffset], s)
+	}
+	for _, r := range c.runs {
+		closed := blank(c.after(r.to))
+		for _, s := range starts[r.end()] {
+			if (s.trimmed || r.to%page == s.from%page || closed && s.from%page == 0) && mayFollow(r, s) {
+				nexts[r] = append(nexts[r], s)
+				befores[s]++
+			}
+		}
+	}
+	// A producer that often has rivals fills partitions in step. Where it has none,
+	// they may only have been overwritten.
+	inStep := map[int64]int{}
+	for r, list := range nexts {
+		s, vote := list[0], -1
+		if len(list) > 1 || befores[s] > 1 {
+			vote = 2
+		} else if s.trimmed || s.from%page != 0 || akin(r.closing, s.opening) {
+			r.next, s.follows = s, true
+		}
+		inStep[r.last.ProducerID] += vote
+	}
+	edges := c.edges()
+	for _, r := range c.runs {
+		if s := r.next; s != nil && (inStep[r.last.ProducerID] > 0 || inHole(edges, r, s)) {
+			r.next, s.follows = nil, false
+		}
+	}
+	for _, r := range c.runs {
+		if !r.follows {
+			var row []*run
+			for ; r != nil; r = r.next {
+				row = append(row, r)
+			}
+			c.rows = append(c.rows, row)
+		}
+	}
+}
+
+func mayFollow(r, s *run) bool {
+	return ordered(&r.last, &s.first) && s.first.MaxTimestamp >= r.last.MaxTimestamp-clockSlack &&
+		!slices.ContainsFunc(r.closing, func(m mark) bool { return slices.ContainsFunc(s.opening, m.contradicts) })
+}
+
+// akin reports whether both have the same producer, or both batches with none.
+func akin(a, b []mark) bool {
+	return slices.ContainsFunc(a, func(m mark) bool { return slices.ContainsFunc(b, m.sameProducer) })
+}
+
+// edge is the start or the end of a row.
+type edge struct {
+	offset, time int64
+	marks        []mark
+	step         int // 1 at an end, −1 at a start
+}
+
+func (c *carver) edges() (edges []edge) {
+	for _, r := range c.runs {
+		if r.next == nil {
+			edges = append(edges, edge{r.end(), r.last.MaxTimestamp, r.closing, 1})
+		}
+		if !r.follows {
+			edges = append(edges, edge{r.first.BaseOffset, r.first.MaxTimestamp, r.opening, -1})
+		}
+	}
+	slices.SortFunc(edges, func(a, b edge) int { return cmp.Or(cmp.Compare(a.offset, b.offset), b.step-a.step) })
+	return edges
+}
+
+// inHole reports whether a like partition seems to lack the offsets around a link.
+// Then s may be what comes after that one's loss, and r what comes before another.
+func inHole(edges []edge, r, s *run) bool {
+	open := 0
+	for _, e := range edges {
+		switch {
+		case e.offset < r.end():
+			if e.time <= s.first.MaxTimestamp && akin(e.marks, s.opening) {
+				open = max(open+e.step, 0)
+			}
+		case open == 0:
+			return false
+		case e.step < 0 && e.time >= r.last.MaxTimestamp && akin(e.marks, r.closing):
+			return true
+		}
+	}
+	return false
+}
