@@ -79,7 +79,7 @@ type lastBlock struct {
 func (s *Scanner) sumByPrefix(from, to int64, family int8, table *crc32.Table) (uint32, bool) {
 	p := s.sums.prefixes[family]
 	if p == nil {
-		p = &prefixSums{window: window{r: s.r, path: s.path, size: s.size, hold: -1}, table: table, sums: []uint32{0}}
+		p = &prefixSums{window: window{r: s.r, path: s.path, origin: s.origin, size: s.size, hold: -1}, table: table, sums: []uint32{0}}
 		step := uint32(1 << (31 - 8))
 		for i := range p.powers {
 			power := uint32(1 << 31)

@@ -15,9 +15,9 @@ const Unchecked = 21
 // to another, both multiples of Page. It gives found those that are Intact, and as
 // Torn the headers of others. It lends page each page that starts in no intact batch.
 func Sweep(r io.ReaderAt, path string, from, to, size int64, found func(*Item), page func(position int64, data []byte)) error {
-	s := New(shifted{r, from}, size-from, Options{Path: path}) // running checksums start at position 0
+	s := New(io.NewSectionReader(r, from, size-from), size-from, Options{Path: path}) // running checksums start at position 0
 	defer s.Close()
-	s.stop = to - from
+	s.origin, s.stop = from, to-from
 	var it Item
 	for at := int64(0); at < s.stop; {
 		data := s.peek(at, Page+magicAt)
@@ -47,13 +47,6 @@ func Sweep(r io.ReaderAt, path string, from, to, size int64, found func(*Item), 
 	}
 	return s.err
 }
-
-type shifted struct {
-	r  io.ReaderAt
-	by int64
-}
-
-func (s shifted) ReadAt(p []byte, pos int64) (int, error) { return s.r.ReadAt(p, pos+s.by) }
 
 // nextMagic2 is nextHeader for data that is mostly no log. It is several times as
 // fast, for passing over old formats, offsets from 2⁵⁶ and lengths past the limit.

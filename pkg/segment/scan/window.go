@@ -25,6 +25,7 @@ type window struct {
 	r      io.ReaderAt
 	stream *source.Stream // behind r, if it is one
 	path   string
+	origin int64 // of r in the file at path, for messages
 	size   int64
 	buf    []byte // the file from start on
 	start  int64
@@ -131,7 +132,7 @@ func (w *window) load(pos, length, maxBytes int64) ([]byte, error) {
 func (w *window) endsAt(pos int64) bool { return pos >= w.size || len(w.peek(pos, 1)) == 0 }
 
 func (w *window) at(pos int64, err error) error {
-	return fmt.Errorf("%s: position %d: %w", w.path, pos, err)
+	return fmt.Errorf("%s: position %d: %w", w.path, w.origin+pos, err)
 }
 
 func (w *window) fail(err error) {

@@ -11,8 +11,8 @@
 //	sweep   find runs of batches that lie back to back
 //	join    complete the batches that a break has split
 //	nested  drop what is only the value of a record
-//	copies  drop duplicates, and mark what live files hold
 //	cut     part runs where another run could just as well go on
+//	copies  drop duplicates, and mark what live files hold
 //	link    put the runs of a partition in a row
 //	names   ask checkpoints and the metadata log whose they are
 //	write   make a directory of each row
@@ -75,7 +75,7 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 	job.Image = source.Cancellable(ctx, job.Image)
 	c := &carver{Job: job, ctx: ctx, budget: 256<<20 + job.Size/4, lines: map[checkpoint.Partition]int64{}, topics: map[string]Topic{}}
 	c.Result = Result{Pieces: []Piece{}, Topics: []Topic{}, Warnings: []string{}}
-	for _, step := range []func(){c.sweep, c.join, c.dropNested, c.dropCopies, c.cut, c.markLive, c.link, c.readMetadata, c.write} {
+	for _, step := range []func(){c.sweep, c.join, c.dropNested, c.cut, c.dropCopies, c.markLive, c.link, c.readMetadata, c.write} {
 		if c.err == nil {
 			step()
 		}

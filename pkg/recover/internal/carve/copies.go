@@ -64,12 +64,13 @@ func (c *carver) trim(r *run, n int64) bool {
 		return false
 	}
 	old := *r
-	r.extents, r.size, r.trimmed = nil, 0, true
+	*r = run{image: c.Image, trimmed: true}
 	r.take(&old, n, old.size)
 	c.Duplicate += n
 	for f := range c.batches(r, 0) {
-		r.first = f.Header
-		break
+		if r.note(&f.Header); f.Position == 0 {
+			r.first = f.Header
+		}
 	}
 	return r.size > 0
 }

@@ -30,7 +30,7 @@ func (c *carver) cut() {
 		for f := range c.batches(whole, 0) {
 			h := &f.Header
 			if r == nil || contested(r, h, open) {
-				r = &run{image: c.Image, first: *h, trimmed: whole.trimmed && r == nil}
+				r = &run{image: c.Image, first: *h}
 				parts = append(parts, r)
 			}
 			r.take(whole, f.Position, f.Position+h.Size)
@@ -75,6 +75,7 @@ func (m mark) contradicts(after mark) bool {
 
 // note takes in the run's next batch.
 func (r *run) note(h *batch.Header) {
+	r.thinned = r.thinned || r.last.Size > 0 && h.BaseOffset > r.end()
 	if r.last = *h; h.Attributes.Has(batch.Control) {
 		return
 	}

@@ -2,7 +2,9 @@ package carve
 
 import (
 	"cmp"
+	"iter"
 	"slices"
+	"sort"
 )
 
 // clockSlack is how far time may go back in a partition, in milliseconds.
@@ -32,7 +34,7 @@ func (c *carver) link() {
 		s, vote := list[0], -1
 		if len(list) > 1 || befores[s] > 1 {
 			vote = 2
-		} else if s.trimmed || s.from%page != 0 || akin(r.closing, s.opening) {
+		} else if s.trimmed || s.from%page != 0 || akin(r.closing, s.opening) && !r.thinned && !s.thinned {
 			r.next, s.follows = s, true
 		}
 		inStep[r.last.ProducerID] += vote
@@ -84,21 +86,27 @@ func (c *carver) edges() (edges []edge) {
 	return edges
 }
 
-// inHole reports whether a like partition seems to lack the offsets around a link.
-// Then s may be what comes after that one's loss, and r what comes before another.
+// inHole reports whether a like partition seems to lack the offsets around a link:
+// rows end before it and start after it, or do either close by. Then s may be what
+// comes after that one's loss, and r what comes before another.
 func inHole(edges []edge, r, s *run) bool {
+	at := r.end()
+	i := sort.Search(len(edges), func(i int) bool { return edges[i].offset >= at })
+	end, below := unmatched(slices.All(edges[:i]), 1, func(e edge) bool { return e.time <= s.first.MaxTimestamp && akin(e.marks, s.opening) })
+	start, above := unmatched(slices.Backward(edges[i:]), -1, func(e edge) bool { return e.time >= r.last.MaxTimestamp && akin(e.marks, r.closing) })
+	near := 2 * (s.end() - r.first.BaseOffset)
+	return below && (above || at-end <= near) || above && start-at <= near
+}
+
+// unmatched gives the last of the edges of one kind that no later one of the other answers.
+func unmatched(edges iter.Seq2[int, edge], step int, counts func(edge) bool) (offset int64, found bool) {
 	open := 0
 	for _, e := range edges {
-		switch {
-		case e.offset < r.end():
-			if e.time <= s.first.MaxTimestamp && akin(e.marks, s.opening) {
-				open = max(open+e.step, 0)
+		if counts(e) {
+			if open = max(open+e.step*step, 0); e.step == step {
+				offset = e.offset
 			}
-		case open == 0:
-			return false
-		case e.step < 0 && e.time >= r.last.MaxTimestamp && akin(e.marks, r.closing):
-			return true
 		}
 	}
-	return false
+	return offset, open > 0
 }

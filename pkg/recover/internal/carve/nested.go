@@ -1,12 +1,12 @@
 package carve
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"slices"
 
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/scan"
 )
 
 // dropNested drops the runs that are the value of a record, as in a topic of backups.
@@ -38,15 +38,12 @@ func (c *carver) dropNested() {
 }
 
 // isValue judges a run by its surroundings, for when the batch around it is lost. In
-// a log, zeros or a later batch come after it. In a record, its length comes before.
+// a log, zeros or another batch come after it. In a record, its length comes before.
 func (c *carver) isValue(r *run) bool {
 	after := c.after(r.to)
 	closed := len(after) >= 8 && blank(after)
-	if _, torn := c.tearOf(r); !torn && !blank(after) {
-		next := be.AppendUint64(nil, uint64(r.end()))
-		if n := min(len(after), 8); len(after) >= batch.HeaderSize || !bytes.Equal(after[:n], next[:n]) && r.lead > 0 && !r.led {
-			return true
-		}
+	if !blank(after) && !mayBeHeader(after, r.end()) {
+		return true
 	}
 	for width := int64(2); width <= min(3, r.from%page) && !r.led; width++ {
 		if length, n := binary.Varint(c.read(r.from-width, r.from)); int64(n) == width && (length == r.size || length > r.size && !closed) {
@@ -54,4 +51,11 @@ func (c *carver) isValue(r *run) bool {
 		}
 	}
 	return false
+}
+
+// mayBeHeader judges as many of a header's first bytes as there are.
+func mayBeHeader(data []byte, near int64) bool {
+	padded := append(data, zeros[:batch.HeaderSize]...)
+	var h batch.Header
+	return be.Uint64(padded) < uint64(near)+1<<32 && (len(data) < scan.Unchecked || h.Parse(padded) == nil && h.Magic == 2)
 }

@@ -30,6 +30,7 @@ type run struct {
 	lead    int64 // bytes before it in which the sweep found no batch
 	led     bool  // those end a batch
 	follows bool  // it is another's next
+	thinned bool  // it has gaps, so its neighbours need not meet it
 	trimmed bool  // its start was a duplicate
 
 	opening, closing []mark // the first and the last of its producers

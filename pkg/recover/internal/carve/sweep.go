@@ -57,9 +57,8 @@ func (c *carver) sweep() {
 			})
 		}
 		k := queue[0]
-		if <-k.done; k.err != nil {
-			c.fail(fmt.Errorf("%w (counting from position %d)", k.err, done))
-		}
+		<-k.done
+		c.fail(k.err)
 		g.take(k)
 		if done = min(done+chunkBytes, c.Size); c.Progress != nil {
 			c.Progress(done, c.Size)
