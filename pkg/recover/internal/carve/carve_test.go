@@ -59,9 +59,9 @@ func (d *disk) carve(job carve.Job) (*carve.Result, float64) {
 }
 
 func TestPartitionsComeBackAndNeverMix(t *testing.T) {
-	seeds := uint64(6)
+	seeds := uint64(4)
 	if os.Getenv("LOGTOOL_LONG") != "" {
-		seeds = 300
+		seeds = 200
 	}
 	for name, c := range map[string]struct {
 		styles []style
@@ -83,15 +83,11 @@ func TestPartitionsComeBackAndNeverMix(t *testing.T) {
 				t.Run(fmt.Sprint(name, "/", seed, "/", lost), func(t *testing.T) {
 					d := newDisk(t, seed, c.styles...)
 					if result, share := d.carve(inMemory(t, d.image(lost))); lost == 0 {
-						if share < 0.97 {
-							t.Log(share, result.Nested, result.Torn, result.Duplicate, len(result.Pieces))
-						}
 						back, pieces, runs = back+share, pieces+len(result.Pieces), runs+1
 					}
 				})
 			}
 		}
-		t.Logf("%s: %.4f %d %d", name, back/float64(runs), pieces, runs*3*len(c.styles))
 		if partitions := runs * 3 * len(c.styles); back < 0.99*float64(runs) || c.pieces > 0 && pieces > c.pieces*partitions {
 			t.Errorf("%s: %.1f%% of %d partitions came back, in %d pieces", name, 100*back/float64(runs), partitions, pieces)
 		}

@@ -26,14 +26,18 @@ type tear struct {
 	whole            bool
 }
 
-// tearOf reads only the run's last page, as the next may be another file's.
+// tearOf reads only the run's last page, as the next may be another file's, unless
+// the checksum is there.
 func (c *carver) tearOf(r *run) (t tear, ok bool) {
 	data := c.after(r.to)
-	if r.size == 0 && len(data) == 0 {
+	if r.size == 0 && len(data) == 0 || loose(r.to) {
 		data = c.read(r.to, r.to+batch.HeaderSize)
 	}
 	var h batch.Header
 	if len(data) < scan.Unchecked || h.Parse(append(data, zeros[:batch.HeaderSize]...)) != nil || h.Magic != 2 || r.size > 0 && !ordered(&r.last, &h) {
+		return t, false
+	}
+	if loose(r.to) && !consecutive(&r.last, &h) {
 		return t, false
 	}
 	if t = (tear{run: r, at: r.to, offset: h.BaseOffset, size: h.Size, after: -1}); len(data) >= deltaAt+4 {
@@ -58,16 +62,16 @@ func (c *carver) join() {
 	claims := map[*run][]*run{}
 	for _, guess := range []bool{false, true} { // guesses come last, as they may be cut short
 		for _, t := range tears {
-			if !t.whole && (!guess || c.budget > 0) {
-				c.joinRun(t, starts[(t.at+t.size)%page], guess, claims)
+			if t.whole || guess && (c.budget <= 0 || loose(t.at)) {
+				continue
 			}
-			if !t.whole && guess && c.budget > 0 {
+			if c.joinRun(t, starts[(t.at+t.size)%page], guess, claims); guess && !t.whole {
 				c.joinEnd(t)
 			}
 		}
 	}
 	for _, t := range tears {
-		if !t.whole && t.run.size > 0 {
+		if !t.whole && t.run.size > 0 && !loose(t.at) {
 			c.Torn++
 		}
 	}
@@ -102,6 +106,9 @@ func (c *carver) joinRun(t *tear, starts []*run, guess bool, claims map[*run][]*
 		if s.first.BaseOffset != t.after && (!guess || i >= guesses) {
 			break
 		}
+		if loose(t.at) && !c.tied(&batch.Header{Size: t.size}, s.from, t.at, s.from+s.first.Size) {
+			continue // only the run after it can vouch for its offset
+		}
 		if c.complete(t, s.from, guess) {
 			fits, s.led, claims[s] = append(fits, s), true, append(claims[s], t.run)
 		}
@@ -135,7 +142,7 @@ func (c *carver) complete(t *tear, end int64, guess bool) bool {
 		c.budget -= 2*t.size + page
 	}
 	data, tail := c.read(t.at, t.at+t.size), c.read(end-t.size, end)
-	split, ok := scan.Splice(data, tail, int(cmp.Or(room(t.at), page)))
+	split, ok := scan.Splice(data, tail, int(scan.Unchecked+room(t.at+scan.Unchecked)))
 	from := end - t.size + int64(split)
 	if !ok || t.whole || from < 0 || end > c.Size || t.at+int64(split) > c.Size {
 		return ok && t.whole

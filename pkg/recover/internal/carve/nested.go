@@ -42,7 +42,7 @@ func (c *carver) dropNested() {
 func (c *carver) isValue(r *run) bool {
 	after := c.after(r.to)
 	closed := len(after) >= 8 && blank(after)
-	if !blank(after) && !mayBeHeader(after, r.end()) {
+	if r.to%page >= ownBytes && !blank(after) && !mayBeHeader(after, r.end()) {
 		return true
 	}
 	for width := int64(2); width <= min(3, r.from%page) && !r.led; width++ {

@@ -12,6 +12,8 @@ import (
 
 const (
 	chunkBytes = 4 << 20
+	// ownBytes is how many a batch must have on a page to show that the page is its own.
+	ownBytes = 8
 	// What other data can fill memory with is bounded.
 	maxHeaders    = 100_000
 	maxEndsAtByte = 1000
@@ -151,7 +153,7 @@ func (c *carver) tied(h *batch.Header, pos int64, others ...int64) bool {
 		return false
 	} else if h.Size <= own {
 		return true
-	} else if own < 8 || h.Attributes.Has(batch.Control) { // one marker goes to many partitions
+	} else if own < ownBytes || h.Attributes.Has(batch.Control) { // one marker goes to many partitions
 		return false
 	}
 	tail := c.read(pos-own, pos)

@@ -1,6 +1,7 @@
 package carve
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/segment"
 	"logtool/pkg/segment/batch"
@@ -103,6 +105,9 @@ func (c *carver) writeRow(w *writer, row []*run) error {
 	if w.segment != nil {
 		c.fail(errors.Join(w.flush(), w.segment.Close()))
 	}
+	if c.err == nil {
+		c.fail(w.writeEpochs())
+	}
 	if c.err != nil {
 		return vfs.RemoveTree(w.Path + unfinished)
 	}
@@ -114,6 +119,7 @@ type writer struct {
 	Piece
 	segment *segment.Segment
 	pending []byte
+	epochs  []checkpoint.Epoch
 }
 
 func (w *writer) add(h *batch.Header, data []byte) (err error) {
@@ -127,6 +133,9 @@ func (w *writer) add(h *batch.Header, data []byte) (err error) {
 		return err
 	}
 	w.describe(h, data)
+	if n := len(w.epochs); h.LeaderEpoch >= 0 && (n == 0 || h.LeaderEpoch > w.epochs[n-1].Epoch) {
+		w.epochs = append(w.epochs, checkpoint.Epoch{Epoch: h.LeaderEpoch, StartOffset: h.BaseOffset})
+	}
 	if w.pending = append(w.pending, data...); len(w.pending) >= 256<<10 {
 		return w.flush()
 	}
@@ -150,6 +159,15 @@ func (w *writer) roll(base int64) error {
 		err, w.segment = w.segment.Close(), next
 	}
 	return err
+}
+
+func (w *writer) writeEpochs() error {
+	dir := w.segment.Dir()
+	attr, err := vfs.Like(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(vfs.WriteFile(w.segment.LeaderEpochCheckpointPath(), bytes.NewReader(checkpoint.FormatEpochs(w.epochs)), attr), vfs.SyncDir(dir))
 }
 
 func (p *Piece) describe(h *batch.Header, data []byte) {
