@@ -79,6 +79,9 @@ func (r *run) note(h *batch.Header) {
 	if r.last = *h; h.Attributes.Has(batch.Control) {
 		return
 	}
+	if r.ended = h.MaxTimestamp; len(r.opening) == 0 {
+		r.began = r.ended
+	}
 	m := openingMark(h)
 	if len(r.opening) < maxMarks && !slices.ContainsFunc(r.opening, m.sameProducer) {
 		r.opening = append(r.opening, m)

@@ -70,7 +70,7 @@ func (d *disk) fill(name string, s style) {
 		}
 		if s.commits && i%3 == 2 {
 			b.Attributes, b.BaseSequence, b.LastOffset = batch.Control|batch.Transactional, -1, offset
-			b.Records = []batch.Record{{Offset: offset, Timestamp: b.Records[0].Timestamp, Key: []byte{0, 0, 0, 1}, Value: make([]byte, 6)}}
+			b.Records = []batch.Record{{Offset: offset, Timestamp: b.Records[0].Timestamp + 1e9, Key: []byte{0, 0, 0, 1}, Value: make([]byte, 6)}}
 		} else {
 			sequence += int32(len(b.Records))
 		}

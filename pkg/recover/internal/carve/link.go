@@ -57,7 +57,7 @@ func (c *carver) link() {
 }
 
 func mayFollow(r, s *run) bool {
-	return ordered(&r.last, &s.first) && s.first.MaxTimestamp >= r.last.MaxTimestamp-clockSlack &&
+	return ordered(&r.last, &s.first) && (len(s.opening) == 0 || s.began >= r.ended-clockSlack) &&
 		!slices.ContainsFunc(r.closing, func(m mark) bool { return slices.ContainsFunc(s.opening, m.contradicts) })
 }
 
@@ -76,10 +76,10 @@ type edge struct {
 func (c *carver) edges() (edges []edge) {
 	for _, r := range c.runs {
 		if r.next == nil {
-			edges = append(edges, edge{r.end(), r.last.MaxTimestamp, r.closing, 1})
+			edges = append(edges, edge{r.end(), r.ended, r.closing, 1})
 		}
 		if !r.follows {
-			edges = append(edges, edge{r.first.BaseOffset, r.first.MaxTimestamp, r.opening, -1})
+			edges = append(edges, edge{r.first.BaseOffset, r.began, r.opening, -1})
 		}
 	}
 	slices.SortFunc(edges, func(a, b edge) int { return cmp.Or(cmp.Compare(a.offset, b.offset), b.step-a.step) })
@@ -92,8 +92,8 @@ func (c *carver) edges() (edges []edge) {
 func inHole(edges []edge, r, s *run) bool {
 	at := r.end()
 	i := sort.Search(len(edges), func(i int) bool { return edges[i].offset >= at })
-	end, below := unmatched(slices.All(edges[:i]), 1, func(e edge) bool { return e.time <= s.first.MaxTimestamp && akin(e.marks, s.opening) })
-	start, above := unmatched(slices.Backward(edges[i:]), -1, func(e edge) bool { return e.time >= r.last.MaxTimestamp && akin(e.marks, r.closing) })
+	end, below := unmatched(slices.All(edges[:i]), 1, func(e edge) bool { return e.time <= s.began && akin(e.marks, s.opening) })
+	start, above := unmatched(slices.Backward(edges[i:]), -1, func(e edge) bool { return e.time >= r.ended && akin(e.marks, r.closing) })
 	near := 2 * (s.end() - r.first.BaseOffset)
 	return below && (above || at-end <= near) || above && start-at <= near
 }

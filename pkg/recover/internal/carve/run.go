@@ -34,6 +34,7 @@ type run struct {
 	trimmed bool  // its start was a duplicate
 
 	opening, closing []mark // the first and the last of its producers
+	began, ended     int64  // the times of its first and last records; markers go by another clock
 	live             int64  // so many of its first bytes are in a live file
 	home             checkpoint.Partition
 }
