@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"encoding/binary"
 	"hash/crc32"
 	"io"
 
@@ -34,18 +35,42 @@ func Sweep(r io.ReaderAt, path string, from, to, size int64, found func(*Item), 
 			continue
 		}
 		at += int64(skip)
-		if it = (Item{Position: from + at, Length: 1, Kind: Torn}); it.Parse(s.peek(at, batch.HeaderSize)) == nil {
+		data = s.peek(at, openingSize)
+		if it = (Item{Position: from + at, Length: 1, Kind: Torn}); it.Parse(data) == nil && it.LeaderEpoch >= -1 {
 			sound, room := plausible(&it.Header), rest-skip
-			if sound && it.Size <= min(batch.DefaultMaxBytes, s.size-at) && s.sumMatches(at, at+it.Size, &it.Header) {
+			likely := sound && opens(&it.Header, data)
+			if (likely || sound && it.Size <= Page) && it.Size <= min(batch.DefaultMaxBytes, s.size-at) && s.sumMatches(at, at+it.Size, &it.Header) {
 				it.Kind, it.Length = Intact, it.Size
 				found(&it)
-			} else if it.CRC != 0 && room >= Unchecked && (sound || room < batch.HeaderSize) { // the next page may be another file's
+			} else if it.CRC != 0 && room >= Unchecked && (likely || room < openingSize && it.LeaderEpoch < 1<<16) { // the next page may be another file's
 				found(&it)
 			}
 		}
 		at += it.Length
 	}
 	return s.err
+}
+
+const openingSize = batch.HeaderSize + 24
+
+var codecMagic = map[batch.Codec]string{batch.Gzip: "\x1f\x8b", batch.LZ4: "\x04\x22\x4d\x18", batch.Zstd: "\x28\xb5\x2f\xfd"}
+
+// opens reports whether a batch's records begin as they should. Programs are full of
+// plausible headers, each of which would cost a long read.
+func opens(h *batch.Header, data []byte) bool {
+	data = data[batch.HeaderSize:]
+	switch {
+	case h.Count == 0:
+		return h.Size <= Page
+	case h.Codec() == batch.Snappy: // which may have no magic
+		return bytes.HasPrefix(data, []byte("\x82SNAPPY")) || int64(h.Count) < 1<<20 && h.MaxTimestamp>>32 > 0 && h.MaxTimestamp>>43 == 0 && h.BaseTimestamp>>43 == 0
+	case h.Codec() != batch.None:
+		return bytes.HasPrefix(data, []byte(codecMagic[h.Codec()]))
+	}
+	length, width := binary.Varint(data)
+	others := h.Size - batch.HeaderSize - int64(width) - length
+	return width > 0 && width < len(data) && length >= 6 && data[width] == 0 && others >= 7*int64(h.Count-1) && (others == 0) == (h.Count == 1) &&
+		h.MaxTimestamp >= -1 && h.ProducerEpoch >= -1 && h.BaseSequence >= -1 && h.ProducerID < 1<<56 && h.LeaderEpoch < 1<<24
 }
 
 // nextMagic2 is nextHeader for data that is mostly no log. It is several times as
