@@ -39,10 +39,10 @@ func Sweep(r io.ReaderAt, path string, from, to, size int64, found func(*Item), 
 		if it = (Item{Position: from + at, Length: 1, Kind: Torn}); it.Parse(data) == nil && it.LeaderEpoch >= -1 {
 			sound, room := plausible(&it.Header), rest-skip
 			likely := sound && opens(&it.Header, data)
-			if (likely || sound && it.Size <= Page) && it.Size <= min(batch.DefaultMaxBytes, s.size-at) && s.sumMatches(at, at+it.Size, &it.Header) {
+			if (likely || sound && it.Size <= Page) && it.Size <= min(batch.DefaultMaxBytes, s.size-at) && s.mayParse(at, &it.Header) && s.sumMatches(at, at+it.Size, &it.Header) {
 				it.Kind, it.Length = Intact, it.Size
 				found(&it)
-			} else if it.CRC != 0 && room >= Unchecked && (likely || room < openingSize && it.LeaderEpoch < 1<<16) { // the next page may be another file's
+			} else if it.CRC != 0 && room >= Unchecked && (likely || room < openingSize && it.LeaderEpoch < 1<<16 && it.BaseOffset < 1<<40 && it.Size < 1<<20) { // the next page may be another file's
 				found(&it)
 			}
 		}
@@ -71,6 +71,16 @@ func opens(h *batch.Header, data []byte) bool {
 	others := h.Size - batch.HeaderSize - int64(width) - length
 	return width > 0 && width < len(data) && length >= 6 && data[width] == 0 && others >= 7*int64(h.Count-1) && (others == 0) == (h.Count == 1) &&
 		h.MaxTimestamp >= -1 && h.ProducerEpoch >= -1 && h.BaseSequence >= -1 && h.ProducerID < 1<<56 && h.LeaderEpoch < 1<<24
+}
+
+// mayParse follows the records of a large uncompressed batch, which a false one soon ends.
+func (s *Scanner) mayParse(pos int64, h *batch.Header) bool {
+	if h.Size < fullRead || h.Codec() != batch.None {
+		return true
+	}
+	c := claim{Header: *h, start: pos}
+	s.parseRecords(&c)
+	return c.complete && c.parsed == pos+h.Size
 }
 
 // nextMagic2 is nextHeader for data that is mostly no log. It is several times as

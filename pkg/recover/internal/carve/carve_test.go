@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"logtool/pkg/internal/layout"
@@ -153,4 +154,40 @@ func TestImageThatChangesLeavesNoPiece(t *testing.T) {
 	if left, _ := vfs.Host.ReadDir(job.Out); err == nil || !strings.Contains(err.Error(), "changed while") || len(left) > 0 {
 		t.Errorf("got %v, and %v", err, left)
 	}
+}
+
+func TestLargeBatchesComeBackWholeOrSplit(t *testing.T) {
+	d := newDisk(t, 1)
+	var log []byte
+	for i := range int64(5) {
+		log = append(log, d.encode(batch.New(2*i, batch.Codec(i), batch.Record{Value: d.noise(1 << 20)}, batch.Record{}))...)
+	}
+	const split = 900 * page
+	image := slices.Concat(log[split:], make([]byte, -len(log)&(page-1)), d.noise(page), log[:split])
+	result, err := carve.Run(t.Context(), inMemory(t, image))
+	if check(t, err); len(result.Pieces) != 1 || result.Pieces[0].Bytes != int64(len(log)) || result.Joined != 1 {
+		t.Errorf("got %d pieces, %d batches joined", len(result.Pieces), result.Joined)
+	}
+}
+
+func TestFalseHeadersAreNotFollowed(t *testing.T) {
+	d := newDisk(t, 1)
+	header := d.encode(batch.New(0, batch.None, batch.Record{Value: make([]byte, 8<<20)}))[:batch.HeaderSize]
+	job := inMemory(t, append(bytes.Repeat(header, 1000), make([]byte, 9<<20)...))
+	counted := &counting{ReaderAt: job.Image}
+	job.Image = counted
+	result, err := carve.Run(t.Context(), job)
+	if check(t, err); len(result.Pieces) > 0 || counted.bytes.Load() > job.Size*5/4 {
+		t.Errorf("got %d pieces, and read %d bytes of %d", len(result.Pieces), counted.bytes.Load(), job.Size)
+	}
+}
+
+type counting struct {
+	io.ReaderAt
+	bytes atomic.Int64
+}
+
+func (c *counting) ReadAt(p []byte, pos int64) (int, error) {
+	c.bytes.Add(int64(len(p)))
+	return c.ReaderAt.ReadAt(p, pos)
 }

@@ -13,9 +13,10 @@ import (
 var be = binary.BigEndian
 
 const (
-	maxJoined = 16 << 20 // the largest batch that is joined
-	guesses   = 16       // of each kind, for one batch
-	deltaAt   = 23       // the position of a batch's last offset delta
+	maxJoined  = 16 << 20 // the largest batch that is joined
+	maxGuessed = 64 << 10 // of a lone header, which may be none, the largest that is guessed at
+	guesses    = 16       // of each kind, for one batch
+	deltaAt    = 23       // the position of a batch's last offset delta
 )
 
 // tear is the start of a batch at the end of a run.
@@ -62,7 +63,7 @@ func (c *carver) join() {
 	claims := map[*run][]*run{}
 	for _, guess := range []bool{false, true} { // guesses come last, as they may be cut short
 		for _, t := range tears {
-			if t.whole || guess && (c.budget <= 0 || loose(t.at)) {
+			if t.whole || guess && (c.budget <= 0 || loose(t.at) || t.run.size == 0 && t.size > maxGuessed) {
 				continue
 			}
 			if c.joinRun(t, starts[(t.at+t.size)%page], guess, claims); guess && !t.whole {
