@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/partition/kraft"
 	"logtool/pkg/recover/internal/check"
@@ -122,7 +123,7 @@ func (r *Rebuild) decide(j *job) (*quorum.Decision, error) {
 	}
 	wish := quorum.Wish{FromPartitions: r.FromPartitions, Gone: r.Gone, TopicIDs: r.TopicIDs, Allowed: r.allowed(), Quick: r.Quick, Jobs: j.Jobs, Time: time.Now().UnixMilli()}
 	if r.From != "" {
-		wish.From = vfs.Host.Real(r.From)
+		wish.From = mount.Tree.Real(mount.Inside(r.From))
 	}
 	for _, v := range r.Voters {
 		wish.Voters = append(wish.Voters, kraft.Voter{Replica: kraft.Replica{Node: v.Node}, Listener: v.Listener, Host: v.Host, Port: v.Port})
