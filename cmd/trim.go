@@ -34,5 +34,8 @@ func (e *env) trim(f *flags) error {
 	}
 	defer e.interruptible()()
 	outcome, err := recover.Trim(e.ctx, dir, t)
+	if outcome != nil && t.DryRun && !t.NoUndo && t.UndoDir == "" && !e.json {
+		outcome.Warnings = append(outcome.Warnings, "without --dry-run, trim also needs --undo-dir on another disk, or --no-undo")
+	}
 	return e.showOutcome(outcome, "TRIMMED", err)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/mount"
@@ -176,7 +175,7 @@ func (a *adoption) guard() error {
 			return err
 		} else if len(exposed) > 0 {
 			a.refuse("%s: adopting removes the clean-shutdown marker, and a broker's next start could then cut %s at any damage and delete all after it. Add %s, or first see to that: %s",
-				t.LogDir, strings.Join(exposed, ", "), mend.ExposedDamage.Flag(), say.Command("verify", t.LogDir))
+				t.LogDir, say.Few(exposed), mend.ExposedDamage.Flag(), say.Command("verify", t.LogDir))
 		}
 	}
 	return nil

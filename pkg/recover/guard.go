@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/journal"
 	"logtool/pkg/recover/internal/mend"
+	"logtool/pkg/recover/internal/say"
 )
 
 // The clean-shutdown marker and the recovery points cover a whole log directory.
@@ -34,7 +34,7 @@ func (w *writer) guard(d *logDir) (mendable []*check.Finding, err error) {
 	if len(exposed) == 0 || err != nil {
 		return d.findings, err
 	}
-	why := fmt.Sprintf("a broker's next start could then cut %s at any damage and delete all after it", strings.Join(exposed, ", "))
+	why := fmt.Sprintf("a broker's next start could then cut %s at any damage and delete all after it", say.Few(exposed))
 	if dropsPoints {
 		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: %s was not rewritten, which loses recovery points: %s. Mend that first, or add %s", d.Path, checkpoint.RecoveryPoint, why, mend.ExposedDamage.Flag()))
 	}

@@ -79,3 +79,12 @@ func Offsets(first, last int64) string {
 
 // Time is a record's timestamp.
 func Time(millis int64) string { return time.UnixMilli(millis).UTC().Format(time.RFC3339) }
+
+// Few lists the first of many names, and counts the rest.
+func Few(names []string) string {
+	const shown = 5
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
