@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Times logtool beside cat, dd and Kafka's dump tool, checks the outputs, and
 # prints the tables of docs/performance.md. It needs Linux, Java 17, Maven, about
-# 7 GiB under $TMPDIR and five idle minutes; the remote rows also need OpenSSH's
+# 10 GiB under $TMPDIR and twenty idle minutes; the remote rows also need OpenSSH's
 # server, rclone and SeaweedFS's weed. Arguments select rows by name.
 set -euo pipefail
 cd "$(dirname "$0")/.."
