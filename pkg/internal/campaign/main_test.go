@@ -4,6 +4,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -48,6 +49,9 @@ func scratch(t *testing.T) string {
 	return dir
 }
 
+// rare are seeds of faults that the first few hundred lack.
+var rare = []uint64{344, 1834, 3779, 4030, 4554, 4773, 4911, 11670, 13420, 14743, 19449}
+
 // runTrials plays the seeds asked for, or one in share of them, on every core.
 func runTrials(t *testing.T, share uint64, prepare func(seed uint64) *damage, play func(*trial)) *tally {
 	first, last := uint64(1), max(setting(t, "LOGTOOL_TRIALS", 300)/share, 1)
@@ -59,7 +63,14 @@ func runTrials(t *testing.T, share uint64, prepare func(seed uint64) *damage, pl
 	root, all := scratch(t), &tally{}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
+	var seeds []uint64
 	for seed := first; seed <= last; seed++ {
+		seeds = append(seeds, seed)
+	}
+	if only == 0 && share == 1 && last < slices.Min(rare) {
+		seeds = append(seeds, rare...)
+	}
+	for _, seed := range seeds {
 		group.Go(func() error {
 			tr := newTrial(t, seed, prepare(seed), root, only != 0)
 			play(tr)

@@ -29,9 +29,12 @@ func (c *court) judgeLast(kept []bool) (end int64) {
 		if i > 0 {
 			next = c.items[i-1].LastOffset + 1
 		}
-		want := next + it.Span()
+		want, pro := next+it.Span(), c.said[i].pro
+		if last && c.Ceiling == 0 && c.Acknowledged == want { // a time entry names any offset of the batch, so a small shift leaves it true
+			pro &^= timeIndex
+		}
 		switch {
-		case it.BaseOffset == next || c.said[i].pro != 0 || it.Length != it.Size:
+		case it.BaseOffset == next || pro != 0 || it.Length != it.Size:
 		case last && c.Ceiling == 0 && c.endsAt(i, want):
 			end, c.refuted[i] = want, endsElsewhere(it.BaseOffset, want)
 		case !last && c.items[i+1].Size > 0 && c.items[i+1].BaseOffset == want, c.flipped(i, next):

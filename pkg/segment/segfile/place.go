@@ -21,10 +21,14 @@ func (r Ref) Misnamed() bool { return r.Base >= 0 && RefOf(r.Source, r.Path).Bas
 // under another's name. It reads the first batch of each, and all of those whose
 // names that does not bear out.
 func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, error) {
+	names, err := p.Names()
+	if err != nil {
+		return nil, err
+	}
 	var strays []chain.Extent
 	var settled []Ref
 	for i, ref := range refs {
-		e, stray, err := extentIfStray(ctx, ref, refs[:i])
+		e, stray, err := extentIfStray(ctx, ref, refs[:i], names)
 		if err != nil {
 			return nil, err
 		} else if stray {
@@ -48,10 +52,6 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 				return nil, err
 			}
 		}
-	}
-	names, err := p.Names()
-	if err != nil {
-		return nil, err
 	}
 	bases := chain.Place(files, strays, names)
 	placed := slices.Clone(refs)
@@ -87,7 +87,7 @@ func endOf(ctx context.Context, ref Ref) (int64, error) {
 }
 
 // extentIfStray reads a file without regard to its name, if its first batch gives cause.
-func extentIfStray(ctx context.Context, ref Ref, before []Ref) (e chain.Extent, stray bool, err error) {
+func extentIfStray(ctx context.Context, ref Ref, before []Ref, names []int64) (e chain.Extent, stray bool, err error) {
 	f, err := Open(ctx, Ref{Source: ref.Source, Path: ref.Path, Base: scan.UnknownBase})
 	if err != nil {
 		return e, false, err
@@ -114,7 +114,7 @@ func extentIfStray(ctx context.Context, ref Ref, before []Ref) (e chain.Extent, 
 			continue
 		}
 		// The first batch has no neighbour before it to show a flipped bit.
-		if first := it.BaseOffset - (e.Last - e.First + 1); e.Batches == 1 && e.Sound && (chain.OneBit(first, e.First) || chain.OneBit(ref.Base, e.First) && it.BaseOffset > ref.Base && first != e.First) {
+		if first := it.BaseOffset - (e.Last - e.First + 1); e.Batches == 1 && e.Sound && (chain.OneBit(first, e.First) || chain.OneBit(ref.Base, e.First) && it.BaseOffset > ref.Base && first != e.First && !slices.Contains(names, e.First)) {
 			e.First, e.Headless, below = it.BaseOffset, true, 0
 		} else if e.First < 0 {
 			e.First, e.Headless = it.BaseOffset, it.Position > 0

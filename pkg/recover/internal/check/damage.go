@@ -67,7 +67,7 @@ func (d *Damage) LostOffsets() (first, last *int64) {
 		last = &to
 	case d.Kind.Whole():
 		last = new(from + d.Span() - 1)
-	case d.Size >= d.Length && d.BaseOffset >= from:
+	case d.Size >= d.Length && d.BaseOffset >= from && (d.Before == nil || d.Magic >= d.Before.Magic):
 		last = &d.LastOffset
 	}
 	if d.Hole != nil && last != nil && *last < d.Hole.Last && d.Code != TornTail {
