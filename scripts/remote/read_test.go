@@ -28,7 +28,11 @@ func TestAnswersAreTheLocalOnes(t *testing.T) {
 			args = append(args, "--json")
 			want, got := (&place{root: data}).run(t, args...), p.run(t, args...)
 			got.stdout = strings.NewReplacer(p.root, data, strings.Replace(p.root, "://", ":/", 1), data).Replace(got.stdout)
-			if got != want || want.code == 2 {
+			const output = " --output mended-orders-0" // a source is not mended in place
+			if strings.Count(got.stdout, output) != strings.Count(want.stdout, "logtool recover ") {
+				t.Errorf("%v: its advice lacks%s: %.3000s", args, output, got.stdout)
+			}
+			if got.stdout = strings.ReplaceAll(got.stdout, output, ""); got != want || want.code == 2 {
 				t.Errorf("%v: got\n%.3000v\nwant\n%.3000v", args, got, want)
 			}
 		}
