@@ -71,23 +71,6 @@ func (w *writer) plan(tasks []*task, decide decider) {
 	})
 }
 
-// slim lets go of what a plan does not need, since those of all partitions are held at once.
-func (t *task) slim() {
-	own := func(offset *int64) *int64 { // it may point into the diagnosis
-		if offset == nil {
-			return nil
-		}
-		return new(*offset)
-	}
-	for i, l := range t.Plan.Lost {
-		t.Plan.Lost[i].FirstOffset, t.Plan.Lost[i].LastOffset = own(l.FirstOffset), own(l.LastOffset)
-	}
-	t.Plan.Actions, t.Plan.Changes = slices.Clone(t.Plan.Actions), slices.Clone(t.Plan.Changes)
-	if !t.Partial {
-		t.Scope = check.Scope{}
-	}
-}
-
 func (w *writer) validate() error {
 	if w.NoUndo && w.UndoDir != "" {
 		return errors.New("--undo-dir keeps what is removed and --no-undo does not: choose one")

@@ -116,3 +116,14 @@ func (r *Result) Allow(dir string, risk Risks) {
 		}
 	}
 }
+
+// Slim lets go of what a plan does not need, since those of all partitions are held at once.
+func (r *Result) Slim() {
+	for i, l := range r.Plan.Lost {
+		r.Plan.Lost[i].FirstOffset, r.Plan.Lost[i].LastOffset = own(l.FirstOffset), own(l.LastOffset)
+	}
+	r.Plan.Actions, r.Plan.Changes = slices.Clone(r.Plan.Actions), slices.Clone(r.Plan.Changes)
+	if !r.Partial {
+		r.Scope = check.Scope{}
+	}
+}
