@@ -42,6 +42,11 @@ func TestRebuildFromPartitions(t *testing.T) {
 	if log := string(fixture.Read(t, c.metadata(1))); !strings.Contains(log, string(free)) || !strings.Contains(log, "retention.ms\x03-1") {
 		t.Errorf("the log lacks the producer ids or the retention: %q", log)
 	}
+	// Followers do not fetch from a leader that was named before it registered.
+	_, unled, _ := schema.Encode(&schema.PartitionRecord{TopicID: uuidOf(t, ordersID), Replicas: []int32{3, 2, 1}, ISR: []int32{3}, Leader: -1, LeaderEpoch: 7})
+	if log := string(fixture.Read(t, c.metadata(1))); !strings.Contains(log, string(unled)) {
+		t.Errorf("the log does not leave the election to the controller: %q", log)
+	}
 	c.sh("test -s n3/orders-0/" + firstLog + "; cmp n1/orders-1/partition.metadata n2/orders-1/partition.metadata")
 	c.undoAll()
 	fixture.SameTree(t, fixture.Tree(t, c.logDir), before)

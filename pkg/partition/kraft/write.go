@@ -82,10 +82,12 @@ func (d *Draft) Topic(name, id string, settings map[string]string) {
 	}
 }
 
-// Partition creates a partition that the first of nodes leads. Only that one is in
+// Partition creates a partition that the first of nodes will lead. Only that one is in
 // sync: a shorter replica that was could be elected, and the others would truncate.
+// The controller elects it once it has registered. A follower that is told of a leader
+// before that finds no address for it, and does not fetch until the next election.
 func (d *Draft) Partition(topicID string, number, leaderEpoch int32, nodes []int32) {
-	d.add(&schema.PartitionRecord{PartitionID: number, TopicID: uuid(topicID), Replicas: nodes, ISR: nodes[:1], Leader: nodes[0], LeaderEpoch: leaderEpoch})
+	d.add(&schema.PartitionRecord{PartitionID: number, TopicID: uuid(topicID), Replicas: nodes, ISR: nodes[:1], Leader: NoNode, LeaderEpoch: leaderEpoch})
 }
 
 // ProducerIDs sets the first producer id that is still free.
