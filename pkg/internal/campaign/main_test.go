@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -54,25 +55,27 @@ var rare = []uint64{344, 1834, 3779, 4030, 4554, 4773, 4911, 11670, 13420, 14743
 
 // runTrials plays the seeds asked for, or one in share of them, on every core.
 func runTrials(t *testing.T, share uint64, prepare func(seed uint64) *damage, play func(*trial)) *tally {
-	first, last := uint64(1), max(setting(t, "LOGTOOL_TRIALS", 300)/share, 1)
-	only := setting(t, "LOGTOOL_SEED", 0)
-	if only != 0 {
-		first, last = only, only
+	last := max(setting(t, "LOGTOOL_TRIALS", 300)/share, 1)
+	var seeds []uint64
+	for named := range strings.FieldsSeq(os.Getenv("LOGTOOL_SEED")) {
+		seeds = append(seeds, uint64(number(named)))
+	}
+	verbose := len(seeds) == 1
+	if seeds == nil {
+		for seed := range last {
+			seeds = append(seeds, seed+1)
+		}
+		if share == 1 && last < slices.Min(rare) {
+			seeds = append(seeds, rare...)
+		}
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(2000)) // each command allocates its buffers anew
 	root, all := scratch(t), &tally{}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	var seeds []uint64
-	for seed := first; seed <= last; seed++ {
-		seeds = append(seeds, seed)
-	}
-	if only == 0 && share == 1 && last < slices.Min(rare) {
-		seeds = append(seeds, rare...)
-	}
 	for _, seed := range seeds {
 		group.Go(func() error {
-			tr := newTrial(t, seed, prepare(seed), root, only != 0)
+			tr := newTrial(t, seed, prepare(seed), root, verbose)
 			play(tr)
 			all.add(tr)
 			return os.RemoveAll(tr.dir)

@@ -71,7 +71,7 @@ func grouped(all []verdict) string {
 		for ; i < len(all) && all[i].property == first.property && all[i].kind == first.kind; i++ {
 			seeds = append(seeds, all[i].seed)
 		}
-		fmt.Fprintf(&out, "  %s: %d, seeds %v\n    %d: %s\n", first.kind, len(seeds), seeds[:min(len(seeds), 5)], first.seed, first.detail)
+		fmt.Fprintf(&out, "  %s: %d, seeds %v\n    %d: %s\n", first.kind, len(seeds), seeds[:min(len(seeds), 50)], first.seed, first.detail)
 	}
 	return out.String()
 }

@@ -55,6 +55,7 @@ func Resolve(survey *scan.Survey, e evidence.Segment) Chain {
 	for round := 0; round < maxRounds && c.judge(kept); round++ {
 		kept = c.heaviest(false)
 	}
+	c.doubtRivals(kept)
 	c.doubtTies(kept)
 	end := c.judgeLast(kept)
 	chain := c.verdict(kept)

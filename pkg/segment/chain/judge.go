@@ -63,9 +63,9 @@ func (c *court) weigh(s stretch, breaks int, kept []bool) sentence {
 			return sentence{}
 		}
 	case seams > 0 && firm != 0 && (firm != sequences || !c.anchored(s)), page && bits.OnesCount8(uint8(firm)) >= 2, kinds >= 2 && t.con&snapshots != 0,
-		s.onePage && (seams == 2 && t.con != 0 || c.runsIntoRejected(s, kept)):
+		s.onePage && (seams == 2 && t.con != 0 || c.runsIntoRejected(s, kept) || c.partOfRejected(s, kept)):
 		verdict.doubt = false
-	case seams > 0 && (t.con != 0 || !c.anchored(s) && !c.joined(s.from) && !c.joined(s.to)), page && firm != 0, kinds >= 2, c.overruns(s):
+	case seams > 0 && (t.con != 0 || !c.anchored(s) && !c.joined(s.from) && !c.joined(s.to)), page && firm != 0, kinds >= 2, c.overruns(s), page && c.singledOut(s):
 	default:
 		return sentence{}
 	}
@@ -88,6 +88,31 @@ func (c *court) runsIntoRejected(s stretch, kept []bool) bool {
 		return c.joined(i) && c.items[i].Position%scan.Page != 0 && !kept[other] && !c.repeated(other) && (c.refuted[other] == nil || s.left == seam || s.right == seam)
 	}
 	return runsOn(s.from, s.from-1) || runsOn(s.to, s.to)
+}
+
+// partOfRejected reports whether a stretch is the rest of an island, within one page,
+// of which several batches do not fit. Whatever wrote them wrote it too.
+func (c *court) partOfRejected(s stretch, kept []bool) bool {
+	island, rejected := s, 0
+	for ; island.from > 0 && c.items[island.from].Follows(&c.items[island.from-1]) && !kept[island.from-1]; island.from-- {
+		rejected++
+	}
+	for ; island.to < len(kept) && c.items[island.to].Follows(&c.items[island.to-1]) && !kept[island.to]; island.to++ {
+		rejected++
+	}
+	broken := func(i int) bool { return i >= 0 && i < len(kept) && !c.items[i].Kind.Ordered() }
+	return c.inOnePage(island) && broken(island.from-1) && broken(island.to) && rejected > 0
+}
+
+// singledOut reports whether a stretch fills a page, and hearsay is against each of its
+// batches and neither of their neighbours.
+func (c *court) singledOut(s stretch) bool {
+	for i := max(s.from-1, 0); i < min(s.to+1, len(c.items)); i++ {
+		if inside := s.from <= i && i < s.to; inside != (c.said[i].con&hearsay != 0) {
+			return false
+		}
+	}
+	return c.items[s.from].Position%scan.Page == 0 && (s.to == len(c.items) || c.items[s.to].Position%scan.Page == 0)
 }
 
 // repeated reports whether the file holds a batch more than once.
@@ -150,23 +175,6 @@ func (c *court) judge(kept []bool) (found bool) {
 		}
 	}
 	return found
-}
-
-// rank gives each item the factor of its weight: a stretch that may be a misplaced
-// page never outweighs one that cannot be, however many batches it has.
-func (c *court) rank() {
-	c.factor = make([]int64, len(c.items))
-	for _, s := range c.stretches(c.candidate) {
-		seams := s.seams()
-		if t := c.testimony(s); t.pro&offsetIndex != 0 || c.anchored(s) {
-			seams = 0
-		} else if !s.onePage { // it may as well lie between two misplaced pages
-			seams = min(seams, 1)
-		}
-		for i := s.from; i < s.to; i++ {
-			c.factor[i] = 1 << (10 * (2 - seams))
-		}
-	}
 }
 
 func (w witnesses) String() string {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/segment/evidence"
+	"logtool/pkg/segment/scan"
 )
 
 // farJump is a gap too wide to be chance where one flipped bit explains it.
@@ -34,11 +36,15 @@ func (c *court) judgeLast(kept []bool) (end int64) {
 			pro &^= timeIndex
 		}
 		switch {
+		case it.Length == it.Size && c.namedElsewhere(it):
+			c.refuted[i] = fmt.Errorf("a producer snapshot has the batch that claims offset %d at another", it.BaseOffset)
 		case it.BaseOffset == next || pro != 0 || it.Length != it.Size:
 		case last && c.Ceiling == 0 && c.endsAt(i, want):
 			end, c.refuted[i] = want, endsElsewhere(it.BaseOffset, want)
 		case !last && c.items[i+1].Size > 0 && c.items[i+1].BaseOffset == want, c.flipped(i, next):
 			c.refuted[i] = fmt.Errorf("offset %d stands where %d is due, and nothing bears it out", it.BaseOffset, next)
+		case last && c.mayBeShifted(i, next):
+			c.refuted[i], c.doubted[i] = fmt.Errorf("one flipped bit would explain the only gap in the file, from offset %d", next), true
 		}
 		kept[i] = c.refuted[i] == nil
 	}
@@ -91,6 +97,25 @@ func (c *court) flipped(i int, next int64) bool {
 		}
 	}
 	return it.BaseOffset-next >= farJump || c.said[i].con&^hearsay != 0
+}
+
+// mayBeShifted reports whether the log's last batch, item i, lies one bit past the end of
+// a file that has no other gap. Only a follower of a compacted topic writes that by itself.
+func (c *court) mayBeShifted(i int, next int64) bool {
+	it := &c.items[i]
+	newest, _ := c.newest()
+	return c.Ceiling == 0 && c.dense && i > 0 && newest <= it.LastOffset && OneBit(it.BaseOffset, next) &&
+		!within(c.Accepted, next, it.BaseOffset-1) && !c.vouchedFor(stretch{from: i, to: i + 1})
+}
+
+// namedElsewhere reports whether a snapshot has this very batch one bit from its offset.
+func (c *court) namedElsewhere(it *scan.Item) bool {
+	return sequenced(it) && slices.ContainsFunc(c.Snapshots, func(s evidence.Snapshot) bool {
+		return slices.ContainsFunc(s.Claims, func(p checkpoint.Producer) bool {
+			return p.ID == it.ProducerID && p.Epoch == it.ProducerEpoch && p.LastSequence == lastOf(it).sequence &&
+				p.Timestamp == it.MaxTimestamp && OneBit(p.LastOffset+1-it.Span(), it.BaseOffset)
+		})
+	})
 }
 
 // OneBit reports whether two numbers differ in just one bit.

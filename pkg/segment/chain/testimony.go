@@ -52,6 +52,7 @@ func (c *court) hear() {
 		known = append(known, producersOf(s.Offset, s.Claims))
 	}
 	c.said = make([]testimony, len(c.items))
+	current := 0 // an entry is borne out here, so those before it were not left by a truncation
 	for i := range c.items {
 		it, t := &c.items[i], &c.said[i]
 		for len(entries) > 0 && entries[0].Position < it.Position {
@@ -68,17 +69,21 @@ func (c *court) hear() {
 			e := c.Times.At(n)
 			t.note(timeIndex, e.Offset <= it.LastOffset && e.Timestamp == it.MaxTimestamp, it.MaxTimestamp > e.Timestamp || e.Offset <= it.LastOffset && e.Timestamp != it.MaxTimestamp)
 		}
-		if c.Preallocated {
-			t.con = 0
+		if t.pro&timeIndex != 0 {
+			current = i
 		}
 		if n := sort.Search(len(c.Epochs), func(n int) bool { return c.Epochs[n].StartOffset > it.BaseOffset }); n > 0 && it.LeaderEpoch >= 0 {
 			t.note(epochs, false, it.LeaderEpoch < c.Epochs[n-1].Epoch || it.LeaderEpoch > c.Epochs[n-1].Epoch && n < len(c.Epochs))
+			t.note(hearsay, false, it.LeaderEpoch > c.Epochs[n-1].Epoch)
 		}
 		for _, p := range known {
 			p.hear(it, t)
 		}
 		t.note(hearsay, false, c.Closed && c.Acknowledged > 0 && it.BaseOffset > c.Acknowledged)
 		c.credible |= t.pro
+	}
+	for i := current; c.Preallocated && i < len(c.items); i++ {
+		c.said[i].con &^= offsetIndex | timeIndex
 	}
 }
 
@@ -149,7 +154,7 @@ func (p point) leadsTo(next point, unseen int64) bool {
 }
 
 // sequenceBreaks counts, for each stretch, how often a producer's sequence breaks
-// between it and another.
+// between it and another, or for want of the offsets that it holds.
 func (c *court) sequenceBreaks(all []stretch) []int {
 	type seen struct {
 		point
@@ -157,11 +162,15 @@ func (c *court) sequenceBreaks(all []stretch) []int {
 		others  int64
 	}
 	breaks, last, offsets := make([]int, len(all)), map[int64]seen{}, int64(0)
+	suspect := -1 // the last stretch that may be a misplaced page
 	for n, s := range all {
 		for i := s.from; i < s.to; i++ {
 			it := &c.items[i]
 			if was, ok := last[it.ProducerID]; ok && sequenced(it) && was.stretch != n && !was.leadsTo(firstOf(it), it.BaseOffset-was.offset-1-(offsets-was.others)) {
 				breaks[n], breaks[was.stretch] = breaks[n]+1, breaks[was.stretch]+1
+				if suspect > was.stretch && was.leadsTo(firstOf(it), it.BaseOffset-was.offset-1) {
+					breaks[suspect] += 2
+				}
 			}
 			if it.Length == it.Size {
 				offsets += it.Span()
@@ -169,6 +178,9 @@ func (c *court) sequenceBreaks(all []stretch) []int {
 			if sequenced(it) {
 				last[it.ProducerID] = seen{lastOf(it), n, offsets}
 			}
+		}
+		if s.onePage && s.left != closed && s.right != closed {
+			suspect = n
 		}
 	}
 	return breaks

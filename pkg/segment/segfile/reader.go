@@ -33,6 +33,7 @@ type Reader struct {
 	ripe     int   // so many of the queue are settled
 	next     int64 // the offset that would follow on
 	given    int64 // and the one after the last batch given out
+	epoch    int32 // of the last batch read
 	afterGap bool  // the last batch did not
 	sparse   bool  // nor did some other
 	aligned  int64 // the last batch that starts where a page does
@@ -58,7 +59,7 @@ type held struct {
 
 // Scan reads the segment from opts.Start.
 func (f *File) Scan(opts scan.Options) *Reader {
-	r := &Reader{file: f, opts: opts, scanner: f.scanner(opts), next: max(f.Base, opts.Expect, 0), position: opts.Start}
+	r := &Reader{file: f, opts: opts, scanner: f.scanner(opts), next: max(f.Base, opts.Expect, 0), position: opts.Start, epoch: -1}
 	r.given = r.next
 	if c := f.verdict.of(f); c != nil {
 		r.replay(c)
@@ -162,7 +163,7 @@ func (r *Reader) follows(it *scan.Item) bool {
 		r.aligned = it.Position
 	}
 	r.sparse = r.sparse || it.BaseOffset > r.next
-	r.afterGap, r.next = it.BaseOffset > r.next, it.LastOffset+1
+	r.afterGap, r.next, r.epoch = it.BaseOffset > r.next, it.LastOffset+1, it.LeaderEpoch
 	return r.file.Ceiling == 0 || r.next <= r.file.Ceiling
 }
 
@@ -172,6 +173,8 @@ func (r *Reader) endFits() bool {
 	switch f := r.file; {
 	case f.Growing || f.Base < 0:
 		return true
+	case f.deposed(r.epoch, r.next-1):
+		return false
 	case f.Ceiling > 0:
 		return r.next == f.Ceiling || f.Offsets.Entries > 0 && f.vouched(f.Offsets.Entries-1)
 	default:

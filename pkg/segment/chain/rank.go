@@ -1,0 +1,97 @@
+package chain
+
+import (
+	"logtool/pkg/segment/scan"
+)
+
+// tier is the factor between two ranks: more than the batches of a page can weigh.
+const (
+	tier    = 1 << 10
+	topRank = tier * tier * tier
+)
+
+// rank gives each item the factor of its weight: a stretch that may be a misplaced
+// page never outweighs one that cannot be, however many batches it has.
+func (c *court) rank() {
+	c.factor = make([]int64, len(c.items))
+	all := c.stretches(c.candidate)
+	// Where the stretches that are beyond suspicion have an offset begin.
+	due := map[int64]int64{c.Base: 0}
+	for _, s := range all {
+		seams := s.seams()
+		if t := c.testimony(s); t.pro&offsetIndex != 0 || c.anchored(s) {
+			seams = 0
+		} else if !s.onePage { // it may as well lie between two misplaced pages
+			seams = min(seams, 1)
+		}
+		if c.setFactor(s, topRank>>(10*seams)); !s.onePage || seams == 0 && s.from == 0 {
+			offset, position := c.leadsTo(s)
+			due[c.items[s.from].BaseOffset], due[offset] = c.items[s.from].Position, position
+		}
+	}
+	astray := func(offset, position int64) bool {
+		at, known := due[offset]
+		return known && at != position && (at-position)%scan.Page == 0
+	}
+	for _, s := range all {
+		if first := &c.items[s.from]; s.onePage && (astray(first.BaseOffset, first.Position) || astray(c.leadsTo(s))) {
+			c.setFactor(s, 1)
+		}
+	}
+}
+
+func (c *court) setFactor(s stretch, factor int64) {
+	for i := s.from; i < s.to; i++ {
+		c.factor[i] = factor
+	}
+}
+
+// leadsTo is the offset and position of the batch after a stretch, or after the
+// broken one that carries it on.
+func (c *court) leadsTo(s stretch) (offset, position int64) {
+	last := &c.items[s.to-1]
+	if s.to < len(c.items) {
+		if d := &c.items[s.to]; !d.Kind.Ordered() && d.Size > 0 && d.BaseOffset == last.LastOffset+1 {
+			return d.LastOffset + 1, d.Position + d.Size
+		}
+	}
+	return last.LastOffset + 1, last.End()
+}
+
+// doubtRivals doubts a suspect page that has won its offsets from another by the
+// number of its batches alone, and that other.
+func (c *court) doubtRivals(kept []bool) {
+	suspect := func(s stretch) bool {
+		return s.onePage && c.factor[s.from] < topRank && c.factor[s.from] > 1 && !c.vouchedFor(s)
+	}
+	rivals := c.stretches(func(i int) bool { return c.candidate(i) && !kept[i] })
+	winners := c.stretches(func(i int) bool { return kept[i] })
+	doubt := func(s stretch) {
+		for i := s.from; i < s.to; i++ {
+			kept[i], c.refuted[i], c.doubted[i] = false, errTie, true
+		}
+	}
+	n := 0 // the winners before it lie before the rival
+	for _, r := range rivals {
+		for n < len(winners) && winners[n].from < r.from {
+			n++
+		}
+		if !suspect(r) || c.repeated(r.from) || c.testimony(r).con&^hearsay != 0 {
+			continue
+		}
+		from, to := n, n // the winners that stand in its way
+		for from > 0 && c.items[winners[from-1].to-1].LastOffset >= c.items[r.from].BaseOffset && suspect(winners[from-1]) {
+			from--
+		}
+		for to < len(winners) && c.items[winners[to].from].BaseOffset <= c.items[r.to-1].LastOffset && suspect(winners[to]) {
+			to++
+		}
+		if from == to || from > 0 && c.items[winners[from-1].to-1].LastOffset >= c.items[r.from].BaseOffset ||
+			to < len(winners) && c.items[winners[to].from].BaseOffset <= c.items[r.to-1].LastOffset {
+			continue
+		}
+		for _, s := range append(winners[from:to:to], r) {
+			doubt(s)
+		}
+	}
+}
