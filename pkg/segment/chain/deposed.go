@@ -2,15 +2,17 @@ package chain
 
 import (
 	"errors"
+	"slices"
+
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/segment/scan"
-	"slices"
 )
 
 var errDeposed = errors.New("their page has batches of a leader that had been deposed by then")
 
 // refuteDeposed finds a page that still holds a deposed leader's tail. That follows
-// on perfectly, but from just where the next epoch starts, and no farther than the page.
+// on perfectly, but from just where the next epoch starts, and, unless an index is
+// against it too, no farther than the page.
 func (c *court) refuteDeposed() {
 	for i := 1; i < len(c.items); i++ {
 		first := &c.items[i]
@@ -23,7 +25,7 @@ func (c *court) refuteDeposed() {
 		}
 		end, t := c.items[s.to-1].End(), c.testimony(s)
 		broken := s.to < len(c.items) && !c.items[s.to].Follows(&c.items[s.to-1])
-		if !c.inOnePage(s) || t.pro&^offsetIndex != 0 || c.vouchedFor(s) || !broken && end%scan.Page != 0 && (s.to < len(c.items) || s.to-s.from == 1 && t.con == epochs) {
+		if !c.inOnePage(s) && (!broken || t.con&(offsetIndex|timeIndex) == 0) || t.pro&^offsetIndex != 0 || c.vouchedFor(s) || !broken && end%scan.Page != 0 && (s.to < len(c.items) || s.to-s.from == 1 && t.con == epochs) {
 			continue
 		}
 		for !broken && i > 0 && c.items[i].Position%scan.Page != 0 && c.items[i-1].Position/scan.Page == first.Position/scan.Page && c.joined(i) {

@@ -56,14 +56,14 @@ func (c *court) weigh(s stretch, breaks int, kept []bool) sentence {
 	switch {
 	case c.vouchedFor(s):
 		return sentence{}
-	case s.onePage && t.pro&offsetIndex == 0 && c.swapped(s, kept):
+	case s.onePage && t.pro&offsetIndex == 0 && (c.swapped(s, kept) || c.partOfRejected(s, kept)):
 		verdict.doubt = false
 	case t.pro != 0:
 		if seams+min(breaks, 1) < 2 || firm == 0 {
 			return sentence{}
 		}
 	case seams > 0 && firm != 0 && (firm != sequences || !c.anchored(s)), page && bits.OnesCount8(uint8(firm)) >= 2, kinds >= 2 && t.con&snapshots != 0,
-		s.onePage && (seams == 2 && t.con != 0 || c.runsIntoRejected(s, kept) || c.partOfRejected(s, kept)):
+		s.onePage && (seams == 2 && t.con != 0 || c.runsIntoRejected(s, kept)):
 		verdict.doubt = false
 	case seams > 0 && (t.con != 0 || !c.anchored(s) && !c.joined(s.from) && !c.joined(s.to)), page && firm != 0, kinds >= 2, c.overruns(s), page && c.singledOut(s):
 	default:
@@ -91,28 +91,37 @@ func (c *court) runsIntoRejected(s stretch, kept []bool) bool {
 }
 
 // partOfRejected reports whether a stretch is the rest of an island, within one page,
-// of which several batches do not fit. Whatever wrote them wrote it too.
+// of which other batches do not fit. Whatever wrote them wrote it too.
 func (c *court) partOfRejected(s stretch, kept []bool) bool {
+	framed := func(i int) bool { // it is a batch, whole or not, that the one before leads to
+		return i > 0 && i < len(kept) && c.items[i].Size == c.items[i].Length && c.items[i-1].Size == c.items[i-1].Length &&
+			c.items[i].BaseOffset > c.items[i-1].LastOffset && c.items[i].Position%scan.Page != 0
+	}
 	island, rejected := s, 0
-	for ; island.from > 0 && c.items[island.from].Follows(&c.items[island.from-1]) && !kept[island.from-1]; island.from-- {
-		rejected++
+	for framed(island.from) && c.inOnePage(stretch{from: island.from - 1, to: island.to}) {
+		island.from--
 	}
-	for ; island.to < len(kept) && c.items[island.to].Follows(&c.items[island.to-1]) && !kept[island.to]; island.to++ {
-		rejected++
+	for framed(island.to) && c.inOnePage(stretch{from: island.from, to: island.to + 1}) {
+		island.to++
 	}
-	broken := func(i int) bool { return i >= 0 && i < len(kept) && !c.items[i].Kind.Ordered() }
-	return c.inOnePage(island) && broken(island.from-1) && broken(island.to) && rejected > 0
+	for i := island.from; i < island.to; i++ {
+		if c.items[i].Kind.Ordered() && !kept[i] {
+			rejected++
+		}
+	}
+	broken := func(i int) bool { return i < len(kept) && !c.items[i].Kind.Ordered() }
+	return broken(island.to) && (island.from == 0 && rejected > 1 || island.from > 0 && broken(island.from-1) && rejected > 0)
 }
 
-// singledOut reports whether a stretch fills a page, and hearsay is against each of its
-// batches and neither of their neighbours.
+// singledOut reports whether hearsay is against each batch of a stretch and neither of their
+// neighbours, and it fills a page or begins the active segment with a gap.
 func (c *court) singledOut(s stretch) bool {
 	for i := max(s.from-1, 0); i < min(s.to+1, len(c.items)); i++ {
 		if inside := s.from <= i && i < s.to; inside != (c.said[i].con&hearsay != 0) {
 			return false
 		}
 	}
-	return c.items[s.from].Position%scan.Page == 0 && (s.to == len(c.items) || c.items[s.to].Position%scan.Page == 0)
+	return s.from == 0 && c.items[0].BaseOffset > c.Base && c.Ceiling == 0 || c.items[s.from].Position%scan.Page == 0 && (s.to == len(c.items) || c.items[s.to].Position%scan.Page == 0)
 }
 
 // repeated reports whether the file holds a batch more than once.

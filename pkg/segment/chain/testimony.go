@@ -58,7 +58,8 @@ func (c *court) hear() {
 		for len(entries) > 0 && entries[0].Position < it.Position {
 			entries = entries[1:]
 		}
-		if !it.Kind.Ordered() || it.Length != it.Size {
+		// A salvage puts markers where the witnesses still have the batches that were lost.
+		if !it.Kind.Ordered() || it.Length != it.Size || it.Attributes.Has(batch.Control) && within(c.Accepted, it.BaseOffset, it.LastOffset) {
 			continue
 		}
 		if len(entries) > 0 && entries[0].Position < it.End() && entries[0] != (index.OffsetEntry{Offset: c.Base}) {

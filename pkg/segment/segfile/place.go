@@ -25,14 +25,14 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 	if err != nil {
 		return nil, err
 	}
-	var strays []chain.Extent
+	var strays []measure
 	var settled []Ref
 	for i, ref := range refs {
-		e, stray, err := extentIfStray(ctx, ref, refs[:i], names)
+		m, stray, err := measureIfStray(ctx, ref, refs[:i], names)
 		if err != nil {
 			return nil, err
 		} else if stray {
-			strays = append(strays, e)
+			strays = append(strays, m)
 		} else {
 			settled = append(settled, ref)
 		}
@@ -41,26 +41,32 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 		return refs, nil
 	}
 	// Of the settled files only the neighbours' ends matter.
-	files := make([]chain.Extent, len(settled))
+	files := make([]measure, len(settled))
 	for i, ref := range settled {
-		files[i] = chain.Extent{Name: ref.Base, First: ref.Base, Last: ref.Base}
+		files[i].Extent = chain.Extent{Name: ref.Base, First: ref.Base, Last: ref.Base}
+		files[i].core = files[i].Extent
 	}
-	for _, e := range strays {
-		if i := sort.Search(len(settled), func(i int) bool { return settled[i].Base > e.First }) - 1; i >= 0 {
-			end, err := endOf(ctx, settled[i])
-			if files[i].Last = max(end-1, settled[i].Base); err != nil {
-				return nil, err
+	for _, m := range strays {
+		for _, first := range slices.Compact([]int64{m.First, m.core.First}) {
+			if i := sort.Search(len(settled), func(i int) bool { return settled[i].Base > first }) - 1; i >= 0 {
+				end, err1 := endOf(ctx, settled[i])
+				whole, err2 := measureOf(ctx, settled[i], names)
+				if err := cmp.Or(err1, err2); err != nil {
+					return nil, err
+				}
+				files[i].Last = max(end-1, settled[i].Base)
+				files[i].core.Last = max(min(files[i].Last, whole.core.Last), settled[i].Base)
 			}
 		}
 	}
-	bases := chain.Place(files, strays, names)
+	bases := place(files, strays, names)
 	placed := slices.Clone(refs)
 	for i := range placed {
 		ref := &placed[i]
-		if n := slices.IndexFunc(strays, func(e chain.Extent) bool { return e.Name == ref.Base }); n >= 0 && bases[n] != ref.Base {
+		if n := slices.IndexFunc(strays, func(m measure) bool { return m.Name == ref.Base }); n >= 0 && bases[n] != ref.Base {
 			// Where only one name has indexes, there is no choice.
 			choice := p.Listing.Has(layout.Name(bases[n], layout.Index)) || slices.Contains(bases, ref.Base)
-			if ref.Base = bases[n]; choice && !indexesFollow(*ref, strays[n]) {
+			if ref.Base = bases[n]; choice && !indexesFollow(*ref, strays[n].Extent) {
 				ref.indexed = layout.Path(p.Listing.Dir, ref.Base, layout.Log)
 			}
 		}
@@ -86,54 +92,82 @@ func endOf(ctx context.Context, ref Ref) (int64, error) {
 	return ends.End, err
 }
 
-// extentIfStray reads a file without regard to its name, if its first batch gives cause.
-func extentIfStray(ctx context.Context, ref Ref, before []Ref, names []int64) (e chain.Extent, stray bool, err error) {
+// place tries the files as they are, and then without what a second fault may have put at
+// their ends: first at those of the settled files, and then at the strays' too.
+func place(settled, strays []measure, names []int64) (bases []int64) {
+	var outer, inner, extents []chain.Extent
+	for _, m := range settled {
+		outer, inner = append(outer, m.Extent), append(inner, m.core)
+	}
+	for _, m := range strays {
+		extents = append(extents, m.Extent)
+	}
+	bases = chain.Place(outer, extents, names)
+	left := func(bases []int64) (n int) {
+		for i, m := range strays {
+			if bases[i] == m.Name {
+				n++
+			}
+		}
+		return n
+	}
+	for _, trim := range []func(e *chain.Extent, core chain.Extent){
+		func(*chain.Extent, chain.Extent) {},
+		func(e *chain.Extent, core chain.Extent) { e.Last = core.Last },
+		func(e *chain.Extent, core chain.Extent) {
+			if !slices.Contains(names, e.First) || slices.ContainsFunc(inner, func(s chain.Extent) bool { return e.First <= s.Name && s.Name < core.First }) {
+				*e = core
+			}
+		},
+	} {
+		for i, m := range strays {
+			if bases[i] == m.Name {
+				trim(&extents[i], m.core)
+			}
+		}
+		if other := chain.Place(inner, extents, names); left(other) < left(bases) {
+			bases = other
+		}
+	}
+	return bases
+}
+
+// measureIfStray reads a file without regard to its name, if its first batch gives cause.
+func measureIfStray(ctx context.Context, ref Ref, before []Ref, names []int64) (m measure, stray bool, err error) {
 	f, err := Open(ctx, Ref{Source: ref.Source, Path: ref.Path, Base: scan.UnknownBase})
 	if err != nil {
-		return e, false, err
+		return m, false, err
 	}
 	defer f.Close()
 	head, whole, err := f.batchAt(0)
-	crowded := false // the segment before reaches past its name
-	if inside := whole && head.BaseOffset >= ref.Base && (ref.Ceiling == 0 || head.BaseOffset < ref.Ceiling); inside && head.BaseOffset > ref.Base && len(before) > 0 {
-		var end int64
-		end, err = endOf(ctx, before[len(before)-1])
-		if crowded = end > ref.Base; !crowded {
-			return e, false, err
-		}
-	} else if inside || f.Size == 0 || err != nil {
-		return e, false, err
+	inside := whole && head.BaseOffset >= ref.Base && (ref.Ceiling == 0 || head.BaseOffset < ref.Ceiling)
+	if err != nil || inside && head.BaseOffset == ref.Base || f.Size == 0 && ref.Ceiling == 0 {
+		return m, false, err
 	}
-	e = chain.Extent{Name: ref.Base, First: -1, Sound: true, Newest: -1}
-	r, below := f.Scan(scan.Options{}), int64(0) // the bytes of batches under the name
-	defer r.Close()
-	for r.Next() {
-		it := r.Item()
-		if it.Kind != scan.Intact {
-			e.Sound = false
-			continue
-		}
-		// The first batch has no neighbour before it to show a flipped bit.
-		if first := it.BaseOffset - (e.Last - e.First + 1); e.Batches == 1 && e.Sound && (chain.OneBit(first, e.First) || chain.OneBit(ref.Base, e.First) && it.BaseOffset > ref.Base && first != e.First && !slices.Contains(names, e.First)) {
-			e.First, e.Headless, below = it.BaseOffset, true, 0
-		} else if e.First < 0 {
-			e.First, e.Headless = it.BaseOffset, it.Position > 0
-		} else if it.BaseOffset > e.Last+1 && it.Position == scan.Page { // its first page may be another's
-			e.Sound = false
-		}
-		last := it.LastOffset
-		if it.End() == f.Size && e.Batches > 1 && chain.OneBit(it.BaseOffset, e.Last+1) { // nor has the last one after it
-			last = e.Last + it.Span()
-		}
-		if e.Last, e.Newest, e.Batches = last, max(e.Newest, it.MaxTimestamp), e.Batches+1; it.BaseOffset < ref.Base {
-			below += it.Length
-		}
-		// Batches that run on across the name are not a misplaced page.
-		if below > 0 && it.LastOffset >= ref.Base && e.Batches > 1 && (e.Sound || e.Headless && it.Position-below < scan.Page && it.BaseOffset <= ref.Base) {
-			crowded = true
+	var reach int64 // of the segment before
+	if n := len(before); n > 0 {
+		if reach, err = endOf(ctx, before[n-1]); err != nil {
+			return m, false, err
 		}
 	}
-	return e, e.First >= 0 && (crowded || below > scan.Page || e.Last < ref.Base || ref.Ceiling > 0 && e.First >= ref.Ceiling), r.Err()
+	crowded := reach > ref.Base
+	if inside && !crowded {
+		return m, false, nil
+	}
+	if m, err = measureOf(ctx, ref, names); err != nil {
+		return m, false, err
+	}
+	if crowded && !inside { // with no first batch to go by, that one must end as it runs
+		other, err := measureOf(ctx, before[len(before)-1], names)
+		if crowded = other.First >= other.Name && other.First < ref.Base && other.core.Last+1 == reach && (m.First < 0 || m.First >= reach); err != nil {
+			return m, false, err
+		}
+		if crowded && m.First < 0 {
+			m.First, m.Last = reach, reach
+			m.core = m.Extent
+		}
+	}
+	return m, m.First >= 0 && (crowded || m.runsAcross || m.below > scan.Page || m.core.Last < ref.Base || ref.Ceiling > 0 && m.core.First >= ref.Ceiling), nil
 }
 
 // indexesFollow reports whether the indexes under a misnamed file's name are its

@@ -155,6 +155,9 @@ func (r *Reader) follows(it *scan.Item) bool {
 	if !it.Kind.Ordered() || it.BaseOffset < r.next || it.LastOffset < it.BaseOffset || it.BaseOffset > r.next && r.file.overflows(it.LastOffset) {
 		return false
 	}
+	if it.LeaderEpoch != r.epoch && r.file.deposed(r.epoch, r.next-1) {
+		return false
+	}
 	// Where batches begin with pages, a misplaced page leaves no damage.
 	if it.Position%scan.Page == 0 && it.Position > 0 {
 		if it.Position-r.aligned == scan.Page && it.Position <= alignedReach || it.BaseOffset > r.next && !r.sparse {

@@ -66,7 +66,7 @@ func (f *File) overflows(offset int64) bool { return f.Base >= 0 && offset-f.Bas
 
 // deposed reports whether the checkpoint has a later leader at an offset than that of an epoch.
 func (f *File) deposed(epoch int32, offset int64) bool {
-	if f.Beside == nil || epoch < 0 {
+	if f.Beside == nil || f.Growing || epoch < 0 {
 		return false
 	}
 	epochs, err := f.Beside.Epochs()

@@ -1,0 +1,72 @@
+package segfile
+
+import (
+	"context"
+	"slices"
+
+	"logtool/pkg/segment/chain"
+	"logtool/pkg/segment/scan"
+)
+
+// measure is the offsets of a file, read without regard to its name.
+type measure struct {
+	chain.Extent
+	// core leaves out what does not join on in the first page and the last.
+	core       chain.Extent
+	below      int64 // the bytes of batches under the name
+	runsAcross bool  // batches run on across the name, which a misplaced page does not
+}
+
+func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
+	f, err := Open(ctx, Ref{Source: ref.Source, Path: ref.Path, Base: scan.UnknownBase})
+	if err != nil {
+		return measure{}, err
+	}
+	defer f.Close()
+	m := measure{Extent: chain.Extent{Name: ref.Base, First: -1, Sound: true, Newest: -1}}
+	e, r := &m.Extent, f.Scan(scan.Options{})
+	defer r.Close()
+	var previous scan.Item
+	coreFirst, coreLast := int64(-1), int64(-1)
+	for r.Next() {
+		it := r.Item()
+		if it.Kind != scan.Intact {
+			e.Sound = false
+			continue
+		}
+		if e.Batches > 0 && (it.BaseOffset != previous.LastOffset+1 || it.Position != previous.End()) {
+			if previous.End() <= scan.Page {
+				coreFirst = it.BaseOffset
+			} else if coreLast < 0 && (it.End() == f.Size || it.Position/scan.Page == (f.Size-1)/scan.Page) {
+				coreLast = previous.LastOffset
+			}
+		}
+		// The first batch has no neighbour before it to show a flipped bit.
+		first := it.BaseOffset - (e.Last - e.First + 1)
+		if e.Batches == 1 && e.Sound && (chain.OneBit(first, e.First) && (first != ref.Base || !slices.Contains(names, e.First)) ||
+			chain.OneBit(ref.Base, e.First) && it.BaseOffset > ref.Base && first != e.First && !slices.Contains(names, e.First)) {
+			e.First, e.Headless, m.below = it.BaseOffset, true, 0
+		} else if e.First < 0 {
+			e.First, e.Headless = it.BaseOffset, it.Position > 0
+		} else if it.BaseOffset > e.Last+1 && it.Position == scan.Page { // its first page may be another's
+			e.Sound = false
+		}
+		last := it.LastOffset
+		if it.End() == f.Size && e.Batches > 1 && chain.OneBit(it.BaseOffset, e.Last+1) { // nor has the last one after it
+			last = e.Last + it.Span()
+		}
+		if e.Last, e.Newest, e.Batches, previous = last, max(e.Newest, it.MaxTimestamp), e.Batches+1, *it; it.BaseOffset < ref.Base {
+			m.below += it.Length
+		}
+		if m.below > 0 && it.LastOffset >= ref.Base && e.Batches > 1 && (e.Sound || e.Headless && it.Position-m.below < scan.Page && it.BaseOffset <= ref.Base) {
+			m.runsAcross = true
+		}
+	}
+	if m.core = *e; coreFirst >= 0 {
+		m.core.First, m.core.Headless, m.core.Sound = coreFirst, true, false
+	}
+	if coreLast >= 0 {
+		m.core.Last = coreLast
+	}
+	return m, r.Err()
+}
