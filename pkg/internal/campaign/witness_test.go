@@ -12,7 +12,7 @@ func (d *damage) unwitnessed() map[*written]bool {
 		for _, b := range s.batches {
 			switch {
 			case b.position < size || b.base < indexedEnd: // some bytes in its place, or an index entry
-			case b.base >= end, oldest, d.likeOldSalvage(s), d.mayBeCleaned(s) && !torn && d.damaged.has(d.victim.name+topicIDFile):
+			case b.base >= end, oldest, d.likeOldSalvage(s) || !torn && d.cutLikeOldSalvage(s), d.mayBeCleaned(s) && !torn && d.damaged.has(d.victim.name+topicIDFile):
 				silent[b] = true // as if never flushed, expired, compacted away, or salvaged
 			}
 		}
@@ -33,6 +33,14 @@ func (d *damage) likeOldSalvage(s *segment) bool {
 		span = min(span, all[i+2].base-all[i+1].base)
 	}
 	return 2*(all[i+1].base-s.base) < span
+}
+
+// cutLikeOldSalvage reports whether a rolled segment has lost only batches that no index
+// names. It is then byte for byte what that salvage leaves.
+func (d *damage) cutLikeOldSalvage(s *segment) bool {
+	size := len(d.log(s))
+	return s != d.victim.active() && size > 0 && d.indexed(s, ".index") && d.indexed(s, ".timeindex") &&
+		!slices.ContainsFunc(s.batches, func(b *written) bool { return b.position >= size && b.base < d.indexedEnd(s) })
 }
 
 // named reports whether a log or an index still has the segment's name. A

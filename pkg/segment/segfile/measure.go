@@ -35,7 +35,7 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 			continue
 		}
 		if e.Batches > 0 && (it.BaseOffset != previous.LastOffset+1 || it.Position != previous.End()) {
-			if previous.End() <= scan.Page {
+			if previous.Position < scan.Page {
 				coreFirst = it.BaseOffset
 			} else if coreLast < 0 && (it.End() == f.Size || it.Position/scan.Page == (f.Size-1)/scan.Page) {
 				coreLast = previous.LastOffset

@@ -157,6 +157,10 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names []int64) (
 	if m, err = measureOf(ctx, ref, names); err != nil {
 		return m, false, err
 	}
+	if m.First < 0 && whole && slices.Contains(names, head.BaseOffset) { // with no name to go by, all of it was in doubt
+		m.First, m.Last, m.Batches = head.BaseOffset, head.LastOffset, 1
+		m.core = m.Extent
+	}
 	if crowded && !inside { // with no first batch to go by, that one must end as it runs
 		other, err := measureOf(ctx, before[len(before)-1], names)
 		if crowded = other.First >= other.Name && other.First < ref.Base && other.core.Last+1 == reach && (m.First < 0 || m.First >= reach); err != nil {

@@ -24,18 +24,20 @@ type txnResult struct {
 	kept        bool
 	entry, exit []derive.Transaction
 
-	entryDoubt    bool
-	exitHorizon   int64
-	transactional bool
-	doubted       bool           // the doubt decided something
-	lostMarkers   bool           // there is damage where a transaction may have begun or ended
-	ended         map[int64]bool // producers, open in the newest snapshot, with a marker after it
+	entryDoubt               bool
+	entryFloor, entryHorizon int64
+	exitHorizon              int64
+	transactional            bool
+	doubted                  bool           // the doubt decided something
+	lostMarkers              bool           // there is damage where a transaction may have begun or ended
+	ended                    map[int64]bool // producers, open in the newest snapshot, with a marker after it
 }
 
 // holdsFor reports whether the segment would read the same from another state.
 func (r *Reading) holdsFor(state txnState) bool {
 	return r.Skipped || !r.transactional && len(r.damage) == 0 ||
-		r.kept && len(r.entry) == state.open.Len() && slices.Equal(r.entry, state.open.Open()) && (r.entryDoubt == state.doubt || !r.doubted)
+		r.kept && r.entryFloor == state.floor && r.entryHorizon <= state.horizon &&
+			len(r.entry) == state.open.Len() && slices.Equal(r.entry, state.open.Open()) && (r.entryDoubt == state.doubt || !r.doubted)
 }
 
 // after is the state in which the next segment begins.
@@ -62,7 +64,7 @@ type txnCheck struct {
 
 func (p *Diagnosis) startTxnCheck(s *Segment, state txnState) (*txnCheck, error) {
 	c := &txnCheck{txnState: state, part: p, segment: s}
-	c.entryDoubt = state.doubt
+	c.entryDoubt, c.entryFloor, c.entryHorizon = state.doubt, state.floor, state.horizon
 	return c, c.load()
 }
 

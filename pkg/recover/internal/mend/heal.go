@@ -25,6 +25,10 @@ func (p *draft) healAll() error {
 			p.correct(round, d.Segment, f)
 		}
 	}
+	if err := p.apply(round); err != nil {
+		return err
+	}
+	round = edits{} // a batch shows its epoch only once it is the log's
 	for _, finding := range p.Findings {
 		run, stray := finding.Fact.(check.EpochRun)
 		if epoch, ok := p.healedEpoch(run); stray && ok {

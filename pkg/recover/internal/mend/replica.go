@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/bits"
 	"path/filepath"
 	"slices"
 
@@ -84,7 +85,9 @@ func (r *replicaReader) identify(p *draft, place layout.Partition) error {
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return err
 	}
-	if ours != "" && theirs.Claims != "" && ours != theirs.Claims {
+	if oneBitApart(ours, theirs.Claims) {
+		p.warn("its topic id, %s, is one flipped bit from the replica's, %s", ours, theirs.Claims)
+	} else if ours != "" && theirs.Claims != "" && ours != theirs.Claims {
 		return fmt.Errorf("%s: is a replica of another topic: its topic id is %s, and that of %s is %s", place.Dir, theirs.Claims, p.Dir, ours)
 	}
 	// Where nothing is left to go by, the name must do.
@@ -170,4 +173,13 @@ func (p *draft) fillFrom(r *replicaReader, leaves func(*check.Damage) bool) (fai
 	return failures, p.vouch(func(d *check.Damage) bool { // the replica has settled them
 		return slices.ContainsFunc(f.filled, func(r checkpoint.Range) bool { return r.First <= d.BaseOffset && d.LastOffset <= r.Last })
 	})
+}
+
+// oneBitApart reports whether two ids are too alike to be those of two topics.
+func oneBitApart(a, b string) bool {
+	flipped := 0
+	for i := range min(len(a), len(b)) {
+		flipped += bits.OnesCount8(a[i] ^ b[i])
+	}
+	return len(a) == len(b) && flipped == 1
 }
