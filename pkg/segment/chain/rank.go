@@ -1,13 +1,18 @@
 package chain
 
 import (
+	"slices"
+	"sort"
+
 	"logtool/pkg/segment/scan"
 )
 
-// tier is the factor between two ranks: more than the batches of a page can weigh.
+// One rank is 2^tier times the next: more than the batches of a page can weigh.
 const (
-	tier    = 1 << 10
-	topRank = tier * tier * tier
+	tier    = 10
+	topRank = 1 << (3 * tier)
+	// astrayRank is that of a page whose offsets are due some whole pages away.
+	astrayRank = 1
 )
 
 // rank gives each item the factor of its weight: a stretch that may be a misplaced
@@ -24,7 +29,7 @@ func (c *court) rank() {
 		} else if !s.onePage { // it may as well lie between two misplaced pages
 			seams = min(seams, 1)
 		}
-		if c.setFactor(s, topRank>>(10*seams)); !s.onePage || seams == 0 && s.from == 0 {
+		if c.setFactor(s, topRank>>(tier*seams)); !s.onePage || seams == 0 && s.from == 0 {
 			offset, position := c.leadsTo(s)
 			due[c.items[s.from].BaseOffset], due[offset] = c.items[s.from].Position, position
 		}
@@ -35,7 +40,7 @@ func (c *court) rank() {
 	}
 	for _, s := range all {
 		if first := &c.items[s.from]; s.onePage && (astray(first.BaseOffset, first.Position) || astray(c.leadsTo(s))) {
-			c.setFactor(s, 1)
+			c.setFactor(s, astrayRank)
 		}
 	}
 }
@@ -61,37 +66,24 @@ func (c *court) leadsTo(s stretch) (offset, position int64) {
 // doubtRivals doubts a suspect page that has won its offsets from another by the
 // number of its batches alone, and that other.
 func (c *court) doubtRivals(kept []bool) {
-	suspect := func(s stretch) bool {
-		return s.onePage && c.factor[s.from] < topRank && c.factor[s.from] > 1 && !c.vouchedFor(s)
-	}
-	rivals := c.stretches(func(i int) bool { return c.candidate(i) && !kept[i] })
 	winners := c.stretches(func(i int) bool { return kept[i] })
-	doubt := func(s stretch) {
-		for i := s.from; i < s.to; i++ {
-			kept[i], c.refuted[i], c.doubted[i] = false, errTie, true
-		}
-	}
-	n := 0 // the winners before it lie before the rival
-	for _, r := range rivals {
-		for n < len(winners) && winners[n].from < r.from {
-			n++
-		}
-		if !suspect(r) || c.repeated(r.from) || c.testimony(r).con&^hearsay != 0 {
+	for _, r := range c.stretches(func(i int) bool { return c.candidate(i) && !kept[i] }) {
+		rank := c.factor[r.from]
+		if !r.onePage || rank == topRank || rank == astrayRank || c.repeated(r.from) || c.testimony(r).con&^hearsay != 0 {
 			continue
 		}
-		from, to := n, n // the winners that stand in its way
-		for from > 0 && c.items[winners[from-1].to-1].LastOffset >= c.items[r.from].BaseOffset && suspect(winners[from-1]) {
-			from--
-		}
-		for to < len(winners) && c.items[winners[to].from].BaseOffset <= c.items[r.to-1].LastOffset && suspect(winners[to]) {
-			to++
-		}
-		if from == to || from > 0 && c.items[winners[from-1].to-1].LastOffset >= c.items[r.from].BaseOffset ||
-			to < len(winners) && c.items[winners[to].from].BaseOffset <= c.items[r.to-1].LastOffset {
+		// Winners rise in position and in offset, so those in its way lie together.
+		at := sort.Search(len(winners), func(n int) bool { return winners[n].from > r.from })
+		from := sort.Search(len(winners), func(n int) bool { return c.items[winners[n].to-1].LastOffset >= c.items[r.from].BaseOffset })
+		to := sort.Search(len(winners), func(n int) bool { return c.items[winners[n].from].BaseOffset > c.items[r.to-1].LastOffset })
+		inTheWay := winners[min(from, at):max(to, at)]
+		if len(inTheWay) == 0 || slices.ContainsFunc(inTheWay, func(s stretch) bool { return !s.onePage || c.factor[s.from] > rank || c.vouchedFor(s) }) {
 			continue
 		}
-		for _, s := range append(winners[from:to:to], r) {
-			doubt(s)
+		for _, s := range append(slices.Clip(inTheWay), r) {
+			for i := s.from; i < s.to; i++ {
+				kept[i], c.refuted[i], c.doubted[i] = false, errTie, true
+			}
 		}
 	}
 }

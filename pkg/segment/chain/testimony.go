@@ -52,7 +52,7 @@ func (c *court) hear() {
 		known = append(known, producersOf(s.Offset, s.Claims))
 	}
 	c.said = make([]testimony, len(c.items))
-	current := 0 // an entry is borne out here, so those before it were not left by a truncation
+	current := 0 // a time entry is borne out here, so those before it were not left by a truncation
 	for i := range c.items {
 		it, t := &c.items[i], &c.said[i]
 		for len(entries) > 0 && entries[0].Position < it.Position {
@@ -83,8 +83,10 @@ func (c *court) hear() {
 		t.note(hearsay, false, c.Closed && c.Acknowledged > 0 && it.BaseOffset > c.Acknowledged)
 		c.credible |= t.pro
 	}
-	for i := current; c.Preallocated && i < len(c.items); i++ {
-		c.said[i].con &^= offsetIndex | timeIndex
+	for i := 0; c.Preallocated && i < len(c.items); i++ {
+		if c.said[i].con &^= offsetIndex; i >= current {
+			c.said[i].con &^= timeIndex
+		}
 	}
 }
 
