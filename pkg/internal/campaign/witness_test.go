@@ -29,7 +29,7 @@ func (d *damage) likeOldSalvage(s *segment) bool {
 		return false
 	}
 	span := s.base - all[i-1].base
-	if i+2 < len(all) {
+	if i+2 < len(all) && d.named(all[i+2]) {
 		span = min(span, all[i+2].base-all[i+1].base)
 	}
 	return 2*(all[i+1].base-s.base) < span

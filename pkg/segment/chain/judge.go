@@ -53,11 +53,13 @@ func (c *court) weigh(s stretch, breaks int, kept []bool) sentence {
 	// Against a long stretch both indexes are one witness: they are lost and copied together.
 	kinds := bits.OnesCount8(uint8(t.con&^(hearsay|timeIndex|offsetIndex))) + min(int(t.con&(timeIndex|offsetIndex)), 1)
 	verdict := sentence{gravity: 1 + min(breaks, 8) + 10*seams + 30*bits.OnesCount8(uint8(firm)), doubt: true, con: t.con}
+	rejected, leads := c.rejectedInIsland(s, kept)
 	switch {
 	case c.vouchedFor(s):
 		return sentence{}
-	case s.onePage && t.pro&offsetIndex == 0 && (c.swapped(s, kept) || c.partOfRejected(s, kept)):
+	case s.onePage && t.pro&offsetIndex == 0 && (c.swapped(s, kept) || rejected > 0 && (!leads || rejected > 1)):
 		verdict.doubt = false
+	case s.onePage && t.pro&offsetIndex == 0 && (rejected > 0 && t.pro == 0 || seams == 2 && c.outOfStep(s)):
 	case t.pro != 0:
 		if seams+min(breaks, 1) < 2 || firm == 0 {
 			return sentence{}
@@ -90,14 +92,15 @@ func (c *court) runsIntoRejected(s stretch, kept []bool) bool {
 	return runsOn(s.from, s.from-1) || runsOn(s.to, s.to)
 }
 
-// partOfRejected reports whether a stretch is the rest of an island, within one page,
-// of which other batches do not fit. Whatever wrote them wrote it too.
-func (c *court) partOfRejected(s stretch, kept []bool) bool {
+// rejectedInIsland counts the batches that do not fit among those with which a stretch
+// shares an island within one page: whatever wrote them wrote it too. An island that
+// leads the file has damage on one side only.
+func (c *court) rejectedInIsland(s stretch, kept []bool) (rejected int, leads bool) {
 	framed := func(i int) bool { // it is a batch, whole or not, that the one before leads to
 		return i > 0 && i < len(kept) && c.items[i].Size == c.items[i].Length && c.items[i-1].Size == c.items[i-1].Length &&
 			c.items[i].BaseOffset > c.items[i-1].LastOffset && c.items[i].Position%scan.Page != 0
 	}
-	island, rejected := s, 0
+	island := s
 	for framed(island.from) && c.inOnePage(stretch{from: island.from - 1, to: island.to}) {
 		island.from--
 	}
@@ -110,14 +113,27 @@ func (c *court) partOfRejected(s stretch, kept []bool) bool {
 		}
 	}
 	broken := func(i int) bool { return i < len(kept) && !c.items[i].Kind.Ordered() }
-	return broken(island.to) && (island.from == 0 && rejected > 1 || island.from > 0 && broken(island.from-1) && rejected > 0)
+	if leads = island.from == 0; !broken(island.to) || !leads && !broken(island.from-1) {
+		return 0, leads
+	}
+	return rejected, leads
+}
+
+// outOfStep reports whether a stretch has the offset that the broken batch before it leads
+// to, but lies elsewhere, and not whole pages away: it comes from another file.
+func (c *court) outOfStep(s stretch) bool {
+	if s.from < 2 || !c.items[s.from-2].Kind.Ordered() {
+		return false
+	}
+	d, first := &c.items[s.from-1], &c.items[s.from]
+	return d.BaseOffset > c.items[s.from-2].LastOffset && d.LastOffset+1 == first.BaseOffset && (d.Length-d.Size)%scan.Page != 0
 }
 
 // singledOut reports whether hearsay is against each batch of a stretch and neither of their
 // neighbours, and it fills a page or begins the active segment with a gap.
 func (c *court) singledOut(s stretch) bool {
 	for i := max(s.from-1, 0); i < min(s.to+1, len(c.items)); i++ {
-		if inside := s.from <= i && i < s.to; inside != (c.said[i].con&hearsay != 0) {
+		if inside := s.from <= i && i < s.to; c.refuted[i] == nil && inside != (c.said[i].con&hearsay != 0) {
 			return false
 		}
 	}

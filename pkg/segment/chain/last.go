@@ -13,6 +13,9 @@ import (
 // farJump is a gap too wide to be chance where one flipped bit explains it.
 const farJump = 1 << 10
 
+// unsummed is the start of a batch that its checksum does not cover.
+const unsummed = 17
+
 // judgeLast judges the last batch of each run if a gap lies before it. It has only
 // one neighbour, so others must testify that it belongs right after that. The
 // result is where the log ends if its very last batch is such a one; else 0.
@@ -39,6 +42,8 @@ func (c *court) judgeLast(kept []bool) (end int64) {
 		case it.Length == it.Size && c.namedElsewhere(it):
 			c.refuted[i] = fmt.Errorf("a producer snapshot has the batch that claims offset %d at another", it.BaseOffset)
 		case it.BaseOffset == next || pro != 0 || it.Length != it.Size:
+		case last && c.Ceiling > 0 && c.indexedAt(it, want):
+			c.refuted[i] = endsElsewhere(it.BaseOffset, want)
 		case last && c.Ceiling == 0 && c.endsAt(i, want):
 			end, c.refuted[i] = want, endsElsewhere(it.BaseOffset, want)
 		case !last && c.items[i+1].Size > 0 && c.items[i+1].BaseOffset == want, c.flipped(i, next):
@@ -70,11 +75,29 @@ func (c *court) newest() (end, indexed int64) {
 	return max(end, indexed+1), indexed
 }
 
+// indexedAt reports whether the indexes end just before want, in the gap before a batch.
+func (c *court) indexedAt(it *scan.Item, want int64) bool {
+	_, indexed := c.newest()
+	return indexed == want-1 && it.BaseOffset >= want
+}
+
+// judgeFirst refutes a batch whose offset lies in the damaged page before it, if that
+// offset does not lead to the next batch's and something is against it.
+func (c *court) judgeFirst(kept []bool) {
+	for i := 1; i+1 < len(c.items); i++ {
+		it := &c.items[i]
+		if kept[i] && kept[i+1] && !c.items[i-1].Kind.Ordered() && !c.joined(i+1) && it.Position%scan.Page >= scan.Page-unsummed &&
+			c.said[i].pro == 0 && (it.BaseOffset == c.Base || c.said[i].con&^hearsay != 0) {
+			kept[i], c.refuted[i] = false, fmt.Errorf("offset %d was read from a damaged page, and does not lead to %d", it.BaseOffset, c.items[i+1].BaseOffset)
+		}
+	}
+}
+
 // endsAt reports whether the witnesses have the last batch, item i, end before want.
 func (c *court) endsAt(i int, want int64) bool {
 	it := &c.items[i]
-	newest, indexed := c.newest()
-	exact := indexed == want-1 && it.BaseOffset >= want
+	newest, _ := c.newest()
+	exact := c.indexedAt(it, want)
 	for _, snapshot := range c.Snapshots {
 		exact = exact || slices.ContainsFunc(snapshot.Claims, func(p checkpoint.Producer) bool {
 			return p.ID == it.ProducerID && p.LastOffset == want-1 && p.LastSequence == lastOf(it).sequence

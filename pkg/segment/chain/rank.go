@@ -34,6 +34,13 @@ func (c *court) rank() {
 			due[c.items[s.from].BaseOffset], due[offset] = c.items[s.from].Position, position
 		}
 	}
+	var halves []stretch
+	for n := 1; n < len(all); n++ { // a flipped bit does not make two pages of one
+		a, b := all[n-1], all[n]
+		if d := &c.items[a.to]; b.from == a.to+1 && !d.Kind.Ordered() && d.Size == d.Length && c.inOnePage(stretch{from: a.from, to: b.to}) {
+			halves = append(halves, stretch{from: a.from, to: b.to})
+		}
+	}
 	astray := func(offset, position int64) bool {
 		at, known := due[offset]
 		return known && at != position && (at-position)%scan.Page == 0
@@ -42,6 +49,9 @@ func (c *court) rank() {
 		if first := &c.items[s.from]; s.onePage && (astray(first.BaseOffset, first.Position) || astray(c.leadsTo(s))) {
 			c.setFactor(s, astrayRank)
 		}
+	}
+	for _, s := range halves {
+		c.setFactor(s, min(c.factor[s.from], c.factor[s.to-1]))
 	}
 }
 
@@ -71,6 +81,9 @@ func (c *court) doubtRivals(kept []bool) {
 		rank := c.factor[r.from]
 		if !r.onePage || rank == topRank || rank == astrayRank || c.repeated(r.from) || c.testimony(r).con&^hearsay != 0 {
 			continue
+		}
+		if c.testimony(r).pro != 0 {
+			rank = topRank >> tier
 		}
 		// Winners rise in position and in offset, so those in its way lie together.
 		at := sort.Search(len(winners), func(n int) bool { return winners[n].from > r.from })

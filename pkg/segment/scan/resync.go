@@ -22,6 +22,7 @@ const longRun = 4 << 20
 type run struct {
 	start, end  int64
 	first, last int64 // offsets
+	epoch       int32 // of the first
 	indexed     bool  // the offset index names one of its batches
 }
 
@@ -94,7 +95,7 @@ func (s *Scanner) runAt(pos, stop int64) run {
 	var h batch.Header
 	for r.end-pos < longRun && r.end != stop && s.wholeAt(r.end, &h) {
 		if r.end == pos {
-			r.first = h.BaseOffset
+			r.first, r.epoch = h.BaseOffset, h.LeaderEpoch
 		}
 		_, named := slices.BinarySearch(s.indexed, r.end)
 		r.last, r.end, r.indexed = h.LastOffset, r.end+h.Size, r.indexed || named
@@ -121,6 +122,8 @@ func (s *Scanner) refutes(r run, c *claim) bool {
 		return true // nothing inside a batch can straddle its end
 	case r.end-r.start >= longRun && r.first >= c.BaseOffset:
 		return true
+	case r.start/Page > c.start/Page && r.first > c.BaseOffset && r.first <= c.LastOffset && r.epoch > c.LeaderEpoch && !inRecords:
+		return true // the claim is a deposed leader's, left in a stale page
 	case r.first <= c.LastOffset:
 		return false
 	}

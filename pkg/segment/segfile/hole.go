@@ -158,7 +158,7 @@ func (f *File) cleanedAt(offset int64) (bool, error) {
 		for next := ref.Base; gaps < 2 && frames.Next() && frames.Valid() && frames.Header.BaseOffset >= next; next = frames.Header.LastOffset + 1 {
 			if h := &frames.Header; h.Attributes.Has(batch.DeleteHorizon) || h.Magic == 2 && int64(h.Count) <= h.LastOffset-h.BaseOffset {
 				gaps = 2
-			} else if h.BaseOffset > next && (h.Magic == 2 || h.Codec() == batch.None) {
+			} else if h.BaseOffset > next && (frames.Position%scan.Page != 0 || frames.Position == 0) && (h.Magic == 2 || h.Codec() == batch.None) {
 				gaps++ // one alone may be a salvage's
 			}
 		}

@@ -2,9 +2,12 @@ package segfile
 
 import (
 	"context"
+	"math"
 	"slices"
+	"sort"
 
 	"logtool/pkg/segment/chain"
+	"logtool/pkg/segment/index"
 	"logtool/pkg/segment/scan"
 )
 
@@ -14,7 +17,7 @@ type measure struct {
 	// core leaves out what does not join on in the first page and the last.
 	core       chain.Extent
 	below      int64 // the bytes of batches under the name
-	runsAcross bool  // batches run on across the name, which a misplaced page does not
+	runsAcross bool  // they fill more than one page, or run on across the name
 }
 
 func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
@@ -27,7 +30,7 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 	e, r := &m.Extent, f.Scan(scan.Options{})
 	defer r.Close()
 	var previous scan.Item
-	coreFirst, coreLast := int64(-1), int64(-1)
+	coreFirst, coreLast, intact := int64(-1), int64(-1), int64(0)
 	for r.Next() {
 		it := r.Item()
 		if it.Kind != scan.Intact {
@@ -35,7 +38,7 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 			continue
 		}
 		if e.Batches > 0 && (it.BaseOffset != previous.LastOffset+1 || it.Position != previous.End()) {
-			if previous.Position < scan.Page {
+			if previous.Position < scan.Page || intact <= scan.Page {
 				coreFirst = it.BaseOffset
 			} else if coreLast < 0 && (it.End() == f.Size || it.Position/scan.Page == (f.Size-1)/scan.Page) {
 				coreLast = previous.LastOffset
@@ -51,12 +54,14 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 		} else if it.BaseOffset > e.Last+1 && it.Position == scan.Page { // its first page may be another's
 			e.Sound = false
 		}
+		intact += it.Length
 		last := it.LastOffset
 		if it.End() == f.Size && e.Batches > 1 && chain.OneBit(it.BaseOffset, e.Last+1) { // nor has the last one after it
 			last = e.Last + it.Span()
 		}
 		if e.Last, e.Newest, e.Batches, previous = last, max(e.Newest, it.MaxTimestamp), e.Batches+1, *it; it.BaseOffset < ref.Base {
 			m.below += it.Length
+			m.runsAcross = m.runsAcross || it.Position/scan.Page > 0 && !e.Headless
 		}
 		if m.below > 0 && it.LastOffset >= ref.Base && e.Batches > 1 && (e.Sound || e.Headless && it.Position-m.below < scan.Page && it.BaseOffset <= ref.Base) {
 			m.runsAcross = true
@@ -69,4 +74,35 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 		m.core.Last = coreLast
 	}
 	return m, r.Err()
+}
+
+// outside reports whether a file holds more than a misplaced page's worth of offsets
+// that its name, and the next, rule out.
+func (m measure) outside(ref Ref) bool {
+	return m.First >= 0 && (m.runsAcross || m.below > scan.Page || m.core.Last < ref.Base || ref.Ceiling > 0 && m.core.First >= ref.Ceiling)
+}
+
+// namedByTimes reports whether a file's time index names one of its batches.
+func namedByTimes(ctx context.Context, ref Ref) (bool, error) {
+	ref.Ceiling = math.MaxInt64
+	f, err := Open(ctx, ref)
+	if err != nil {
+		return false, err
+	}
+	defer f.Close()
+	data, err := f.Times.Load()
+	x := index.Times{Base: f.Base, Data: data}
+	if x.Len() == 0 || err != nil {
+		return false, err
+	}
+	r := f.scanner(scan.Options{})
+	defer r.Close()
+	for r.Next() {
+		it := r.Item()
+		n := sort.Search(x.Len(), func(n int) bool { return x.At(n).Offset >= it.LastOffset })
+		if it.Kind == scan.Intact && n < x.Len() && x.At(n) == (index.TimeEntry{Timestamp: it.MaxTimestamp, Offset: it.LastOffset}) {
+			return true, nil
+		}
+	}
+	return false, r.Err()
 }

@@ -27,8 +27,8 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 	}
 	var strays []measure
 	var settled []Ref
-	for i, ref := range refs {
-		m, stray, err := measureIfStray(ctx, ref, refs[:i], names)
+	for _, ref := range refs {
+		m, stray, err := measureIfStray(ctx, ref, settled, names)
 		if err != nil {
 			return nil, err
 		} else if stray {
@@ -40,24 +40,9 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 	if len(strays) == 0 {
 		return refs, nil
 	}
-	// Of the settled files only the neighbours' ends matter.
-	files := make([]measure, len(settled))
-	for i, ref := range settled {
-		files[i].Extent = chain.Extent{Name: ref.Base, First: ref.Base, Last: ref.Base}
-		files[i].core = files[i].Extent
-	}
-	for _, m := range strays {
-		for _, first := range slices.Compact([]int64{m.First, m.core.First}) {
-			if i := sort.Search(len(settled), func(i int) bool { return settled[i].Base > first }) - 1; i >= 0 {
-				end, err1 := endOf(ctx, settled[i])
-				whole, err2 := measureOf(ctx, settled[i], names)
-				if err := cmp.Or(err1, err2); err != nil {
-					return nil, err
-				}
-				files[i].Last = max(end-1, settled[i].Base)
-				files[i].core.Last = max(min(files[i].Last, whole.core.Last), settled[i].Base)
-			}
-		}
+	files, strays, err := neighbours(ctx, settled, strays, names)
+	if err != nil {
+		return nil, err
 	}
 	bases := place(files, strays, names)
 	placed := slices.Clone(refs)
@@ -66,7 +51,12 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 		if n := slices.IndexFunc(strays, func(m measure) bool { return m.Name == ref.Base }); n >= 0 && bases[n] != ref.Base {
 			// Where only one name has indexes, there is no choice.
 			choice := p.Listing.Has(layout.Name(bases[n], layout.Index)) || slices.Contains(bases, ref.Base)
-			if ref.Base = bases[n]; choice && !indexesFollow(*ref, strays[n].Extent) {
+			ref.Base = bases[n]
+			follow, err := namedByTimes(ctx, *ref)
+			if err != nil {
+				return nil, err
+			}
+			if choice && !follow && !indexesFollow(*ref, strays[n].Extent) {
 				ref.indexed = layout.Path(p.Listing.Dir, ref.Base, layout.Log)
 			}
 		}
@@ -90,6 +80,35 @@ func endOf(ctx context.Context, ref Ref) (int64, error) {
 	defer f.Close()
 	ends, err := f.Ends()
 	return ends.End, err
+}
+
+// neighbours gives the settled files, of which only the ends of those before a stray
+// matter. One of those whose batches leave room for that is a stray itself.
+func neighbours(ctx context.Context, settled []Ref, strays []measure, names []int64) (files, all []measure, err error) {
+	for _, ref := range settled {
+		e := chain.Extent{Name: ref.Base, First: ref.Base, Last: ref.Base}
+		files = append(files, measure{Extent: e, core: e})
+	}
+	for n := 0; n < len(strays); n++ {
+		for _, first := range slices.Compact([]int64{strays[n].First, strays[n].core.First}) {
+			i := sort.Search(len(settled), func(i int) bool { return settled[i].Base > first }) - 1
+			if i < 0 {
+				continue
+			}
+			end, err1 := endOf(ctx, settled[i])
+			m, err2 := measureOf(ctx, settled[i], names)
+			if err := cmp.Or(err1, err2); err != nil {
+				return nil, nil, err
+			}
+			if m.outside(settled[i]) || m.First > strays[n].Last && strays[n].First == settled[i].Base {
+				strays, settled, files = append(strays, m), slices.Delete(settled, i, i+1), slices.Delete(files, i, i+1)
+				continue
+			}
+			files[i].Last = max(end-1, settled[i].Base)
+			files[i].core.Last = max(min(files[i].Last, m.core.Last), settled[i].Base)
+		}
+	}
+	return files, strays, nil
 }
 
 // place tries the files as they are, and then without what a second fault may have put at
@@ -151,8 +170,15 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names []int64) (
 		}
 	}
 	crowded := reach > ref.Base
-	if inside && !crowded {
+	// A snapshot stands where each segment begins. None is at this name, but one is near it.
+	near := len(before) > 0 && !slices.Contains(ref.Beside.Listing.Snapshots, ref.Base) && slices.ContainsFunc(ref.Beside.Listing.Snapshots, func(at int64) bool {
+		return inside && ref.Base < at && at <= head.BaseOffset || !whole && at == reach && f.Size > 0
+	})
+	if inside && !crowded && !near {
 		return m, false, nil
+	}
+	if named, err := namedByTimes(ctx, ref); named || err != nil {
+		return m, false, err
 	}
 	if m, err = measureOf(ctx, ref, names); err != nil {
 		return m, false, err
@@ -171,16 +197,16 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names []int64) (
 			m.core = m.Extent
 		}
 	}
-	return m, m.First >= 0 && (crowded || m.runsAcross || m.below > scan.Page || m.core.Last < ref.Base || ref.Ceiling > 0 && m.core.First >= ref.Ceiling), nil
+	return m, m.First >= 0 && (crowded || near) || m.outside(ref), nil
 }
 
 // indexesFollow reports whether the indexes under a misnamed file's name are its
 // own. If not, they may be under its right one.
 func indexesFollow(ref Ref, e chain.Extent) bool {
 	ref.Ceiling = math.MaxInt64
-	newest, timed := IndexedLargest(ref)
+	newest, known := IndexedLargest(ref)
 	aborts, _ := evidence.Aborts(ref.Source, ref.Sidecar(layout.TxnIndex)) // reading the segment meets any failure again
-	return timed && newest == e.Newest || aborts.Claims.Len() > 0 && within(aborts.Claims.At(0), e)
+	return known && newest == e.Newest || aborts.Claims.Len() > 0 && within(aborts.Claims.At(0), e)
 }
 
 func within(a index.Abort, e chain.Extent) bool {

@@ -35,7 +35,7 @@ type Reader struct {
 	given    int64 // and the one after the last batch given out
 	epoch    int32 // of the last batch read
 	afterGap bool  // the last batch did not
-	sparse   bool  // nor did some other
+	gaps     int   // so many did not
 	aligned  int64 // the last batch that starts where a page does
 	ended    bool
 
@@ -160,12 +160,14 @@ func (r *Reader) follows(it *scan.Item) bool {
 	}
 	// Where batches begin with pages, a misplaced page leaves no damage.
 	if it.Position%scan.Page == 0 && it.Position > 0 {
-		if it.Position-r.aligned == scan.Page && it.Position <= alignedReach || it.BaseOffset > r.next && !r.sparse {
+		if it.Position-r.aligned == scan.Page && it.Position <= alignedReach || it.BaseOffset > r.next && r.gaps == 0 {
 			return false
 		}
 		r.aligned = it.Position
 	}
-	r.sparse = r.sparse || it.BaseOffset > r.next
+	if it.BaseOffset > r.next {
+		r.gaps++
+	}
 	r.afterGap, r.next, r.epoch = it.BaseOffset > r.next, it.LastOffset+1, it.LeaderEpoch
 	return r.file.Ceiling == 0 || r.next <= r.file.Ceiling
 }
@@ -179,7 +181,7 @@ func (r *Reader) endFits() bool {
 	case f.deposed(r.epoch, r.next-1):
 		return false
 	case f.Ceiling > 0:
-		return r.next == f.Ceiling || f.Offsets.Entries > 0 && f.vouched(f.Offsets.Entries-1)
+		return r.next == f.Ceiling || (r.gaps != 1 || !r.afterGap) && f.Offsets.Entries > 0 && f.vouched(f.Offsets.Entries-1)
 	default:
 		return !r.afterGap && (f.Offsets.Entries == 0 || f.Offsets.Padded || f.vouched(f.Offsets.Entries-1))
 	}

@@ -65,6 +65,8 @@ func (d *Damage) LostOffsets() (first, last *int64) {
 	switch {
 	case bounded:
 		last = &to
+	case d.Kind == scan.Doubtful:
+		last = new(max(d.LastOffset, from+d.Span()-1))
 	case d.Kind.Whole():
 		last = new(from + d.Span() - 1)
 	case d.Size >= d.Length && d.BaseOffset >= from && (d.Before == nil || d.Magic >= d.Before.Magic):

@@ -1,17 +1,18 @@
 package check
 
 import (
-	"logtool/pkg/internal/layout"
-	"logtool/pkg/segment/segfile"
 	"path/filepath"
 	"slices"
+
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/segment/segfile"
 )
 
 // arrange puts misnamed segments where their batches belong, and reads the log
 // again if there are any. Such a file always shows as damage first.
 func (p *Diagnosis) arrange() error {
 	if p.Live || p.File != "" || p.Once() || slices.ContainsFunc(p.Segments, (*Segment).Swapped) ||
-		!slices.ContainsFunc(p.Segments, func(s *Segment) bool { return len(s.damage) > 0 }) {
+		!slices.ContainsFunc(p.Segments, func(s *Segment) bool { return len(s.damage)+len(s.holeAfter) > 0 }) {
 		return nil
 	}
 	refs, err := segfile.Arrange(p.Ctx, p.Files, segfile.Refs(p.Files))
