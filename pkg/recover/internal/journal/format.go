@@ -94,6 +94,8 @@ type record struct {
 	Damaged  bool      `json:"damaged,omitempty"`
 	Created  bool      `json:"created,omitempty"` // the run made the partition's directory
 	Move     *move     `json:"move,omitempty"`
+	// Continues may be passed over, in any version: the runs are then undone one by one.
+	Continues bool `json:"continues,omitempty"`
 }
 
 // saved is what one file was. With none of Kept, Moved and Line, it did not exist.

@@ -99,7 +99,7 @@ func (r *run) needs(device uint64) needs {
 			linked = source.Device == device
 		}
 		if !c.Remove && !c.cuts() && !linked {
-			n.staged += c.Content.Size() + block
+			n.staged += c.Size() + block
 		}
 		if c.movesTo != nil {
 			continue
@@ -110,7 +110,7 @@ func (r *run) needs(device uint64) needs {
 				kept -= p.Length
 			}
 		}
-		if n.far += kept; !c.Remove && phaseOf(r.nameOf(c.Path)) == logs { // others are kept by a link
+		if n.far += kept; !c.Remove && c.Write == nil && phaseOf(r.nameOf(c.Path)) == logs { // others are kept by a link
 			n.near += kept
 		}
 	}

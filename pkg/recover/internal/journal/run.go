@@ -45,6 +45,8 @@ type Options struct {
 	// It takes only removals and lines.
 	Frugal bool
 	Marker When
+	// Continues means that it is one change with the run before, and is undone with it.
+	Continues bool
 }
 
 // run is one change to one partition, whose lock the caller holds.
@@ -165,7 +167,7 @@ func (r *run) prepare(ctx context.Context) (*journal, error) {
 		return nil, err
 	}
 	j.After = maps.Clone(j.Before)
-	rec := &record{Command: r.Command, Time: time.Now().UTC().Truncate(time.Second), Segments: j.After, Damaged: r.damaged, Created: r.creates, Move: r.move}
+	rec := &record{Command: r.Command, Time: time.Now().UTC().Truncate(time.Second), Segments: j.After, Damaged: r.damaged, Created: r.creates, Move: r.move, Continues: r.Continues}
 	if j.MovesTo, err = r.move.journaled(r.place); err != nil {
 		return nil, err
 	}

@@ -1,7 +1,10 @@
 package journal
 
 import (
+	"bufio"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 	"strconv"
@@ -71,7 +74,9 @@ func (r *run) prepareChange(ctx context.Context, c change, j *journal, rec *reco
 	if c.renamed && err == nil {
 		s.From, err = filepath.Base(c.whole), vfs.SyncFile(c.whole)
 	}
-	if isLog && !c.Remove && err == nil {
+	if isLog && c.Write != nil && err == nil {
+		j.After[n.Name], err = digestFile(filepath.Join(r.pending, s.Staged), false)
+	} else if isLog && !c.Remove && err == nil {
 		j.After[n.Name], err = digestOf(c.Content, false)
 	}
 	j.Steps = append(j.Steps, s)
@@ -79,7 +84,9 @@ func (r *run) prepareChange(ctx context.Context, c change, j *journal, rec *reco
 }
 
 // cuts reports whether the file only loses its end, and no other name needs that.
-func (c change) cuts() bool { return c.whole == "" && c.movesTo == nil && c.Content.PrefixOf(c.Path) }
+func (c change) cuts() bool {
+	return c.whole == "" && c.movesTo == nil && c.Write == nil && c.Content.PrefixOf(c.Path)
+}
 
 func (r *run) nextName() string {
 	r.serial++
@@ -110,7 +117,30 @@ func (r *run) stage(ctx context.Context, c change) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if c.Write != nil {
+		return staged, produce(filepath.Join(r.pending, staged), c.Change, attr)
+	}
 	return staged, write(ctx, filepath.Join(r.pending, staged), c.Content, attr)
+}
+
+// produce makes a synced file of what a change writes.
+func produce(path string, c plan.Change, attr vfs.Attr) error {
+	f, err := vfs.Create(path, attr)
+	if err != nil {
+		return err
+	}
+	file := io.NewOffsetWriter(f, 0)
+	w := bufio.NewWriterSize(file, 256<<10)
+	if err = c.Write(w); err == nil {
+		err = w.Flush()
+	}
+	if size, _ := file.Seek(0, io.SeekCurrent); err == nil && size != c.Length {
+		err = fmt.Errorf("%s: has changed since it was read", c.Path)
+	}
+	if err == nil {
+		err = errors.Join(vfs.Host.SetAttr(path, attr), f.Sync())
+	}
+	return errors.Join(err, f.Close())
 }
 
 // write makes a synced file of some content. The limit keeps the copy's buffer small.
@@ -140,7 +170,7 @@ func (r *run) keep(ctx context.Context, c change, old source.Info) (was saved, e
 		}
 	}
 	// A file that is cut in place cannot be kept by a link.
-	if was.Pieces == nil && (c.Remove || phaseOf(was.name) != logs || !c.Content.PrefixOf(c.Path)) {
+	if was.Pieces == nil && (c.Remove || c.Write != nil || phaseOf(was.name) != logs || !c.Content.PrefixOf(c.Path)) {
 		err = linkOrCopy(c.Path, path)
 	} else {
 		drop(old.Size)

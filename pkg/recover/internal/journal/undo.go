@@ -10,11 +10,16 @@ import (
 	"logtool/pkg/recover/internal/plan"
 )
 
+// Compact is the command whose runs leave the clean-shutdown marker true, done or undone.
+const Compact = "compact"
+
 // Undoing is the inverse of a partition's last run, ready to apply.
 type Undoing struct {
 	Kept
 	Shared bool // it puts back a whole checkpoint of the log directory
-	run    *run
+	// Continues means that the run before is part of the same change.
+	Continues bool
+	run       *run
 }
 
 // PlanUndo plans to undo the last run; nil if there is none. It fails if a
@@ -35,7 +40,7 @@ func (s *Store) PlanUndo(place layout.Partition) (*Undoing, error) {
 	if err := rec.checkUnchanged(place, dir); err != nil {
 		return nil, err
 	}
-	u := &Undoing{Kept: rec.summary(dir, place)}
+	u := &Undoing{Kept: rec.summary(dir, place), Continues: rec.Continues}
 	u.run = &run{Options: Options{Command: "undo", UndoDir: s.undoDir, NoUndo: true}, place: place, home: place, undoes: dir, removes: rec.Created, move: rec.Move.inverse()}
 	for _, f := range slices.Backward(rec.Files) {
 		if f.Shared && place.LogDir == "" {
@@ -45,7 +50,7 @@ func (s *Store) PlanUndo(place layout.Partition) (*Undoing, error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, wasLog := rec.Segments[f.Name]; wasLog && f.Line == nil {
+		if _, wasLog := rec.Segments[f.Name]; wasLog && f.Line == nil && rec.Command != Compact {
 			u.run.Marker, u.run.place.File = First, f.Name
 		}
 		u.run.changes, u.Shared = append(u.run.changes, c), u.Shared || f.Shared && f.Line == nil

@@ -18,7 +18,7 @@ func (p Plan) Over() layout.Partition {
 		o.changes[p.Place.Dir] = Change{}
 	}
 	for _, c := range p.Changes {
-		if c.Line == nil && c.Derive == nil {
+		if c.Line == nil && c.Derive == nil && c.Write == nil {
 			o.changes[c.Path] = c
 		}
 	}

@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"io"
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
@@ -35,11 +36,18 @@ type Change struct {
 	Content Content
 	// Derive, if set, gives the content only when it is needed.
 	Derive func() ([]byte, error)
+	// Write, if set, makes a log too large to hold, of Length bytes. It is for the
+	// journal alone: Over does not show it.
+	Write  func(io.Writer) error
+	Length int64
 	// Line, if set, changes one line of an offset checkpoint, which held Was.
 	// A Was of checkpoint.NoLine adds the line, and such an offset removes it.
 	Line *checkpoint.Offset
 	Was  int64
 }
+
+// Size is that of the new file, unless it is yet to be derived.
+func (c Change) Size() int64 { return c.Content.Size() + c.Length }
 
 // Action tells of one thing that is done to one file.
 type Action struct{ Action, Path, Message string }
