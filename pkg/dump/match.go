@@ -15,7 +15,7 @@ import (
 type Matcher struct{ matcher stream.Matcher }
 
 // Matcher applies Key, Grep and Headers to the records of a topic, decoded as Decode
-// says. It is nil if none of the three is set.
+// says. If none of the three is set it is nil, and matches nothing.
 func (o Options) Matcher(topic string) *Matcher {
 	filter := stream.NewFilter(o.Key, o.Grep, o.Headers)
 	if filter == nil {
@@ -26,8 +26,8 @@ func (o Options) Matcher(topic string) *Matcher {
 }
 
 // Matches reports whether a record of data passes every filter.
-func (m *Matcher) Matches(r *batch.Record) bool { return m.matcher.Matches(r) }
+func (m *Matcher) Matches(r *batch.Record) bool { return m != nil && m.matcher.Matches(r) }
 
 // Within reports whether bytes that do not parse as records hold all that the
 // filters look for, in any order. It does not see through compression.
-func (m *Matcher) Within(data []byte) bool { return m.matcher.Within(data) }
+func (m *Matcher) Within(data []byte) bool { return m != nil && m.matcher.Within(data) }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/recover/internal/journal"
 )
 
@@ -76,6 +77,9 @@ func Compact(ctx context.Context, path string, c Compaction) (_ *Compacted, err 
 		return nil, err
 	}
 	result := &Compacted{DryRun: c.DryRun, Partitions: []CompactedPartition{}, Refusals: []string{}, Warnings: []string{}}
+	if image, err := j.env.Metadata(); image == nil && err == nil && j.dirs[0].Whole {
+		result.Warnings = append(result.Warnings, path+": it has no whole metadata log, so only Kafka's own topics and those in "+checkpoint.Cleaner+" count as compacted. Name one with --metadata, or name a partition")
+	}
 	for _, t := range sound(j.tasks) { // one at a time, for memory and for free space
 		p := &compactor{Compaction: &c, task: t, scope: j.scope, sum: CompactedPartition{Path: t.Dir}}
 		if t.err = ctx.Err(); t.err == nil {

@@ -150,7 +150,7 @@ func (e *Erasure) erasers(j *job, result *Erased) (map[*task]*eraser, error) {
 		for _, a := range all.Aside {
 			if i := slices.IndexFunc(d.tasks, func(t *task) bool { return d.Source.Real(t.Dir) == d.Source.Real(a.Dir) }); i >= 0 {
 				asides[d.tasks[i]] = a
-			} else if !(a.Scaffold() && e.Yes) && (d.Whole || slices.ContainsFunc(d.tasks, func(t *task) bool { return e.copies(a, t) })) {
+			} else if (!a.Scaffold() || !e.Yes) && (d.Whole || slices.ContainsFunc(d.tasks, func(t *task) bool { return e.copies(a, t) })) {
 				t := &task{Partition: layout.Partition{Source: d.Source, Dir: a.Dir, LogDir: d.Path}, home: d}
 				d.tasks, j.tasks, asides[t] = append(d.tasks, t), append(j.tasks, t), a
 			}

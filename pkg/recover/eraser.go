@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"maps"
 	"slices"
+	"strings"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
@@ -67,7 +69,9 @@ func (r *eraser) search(store *journal.Store) (err error) {
 		files = append(files, kept...)
 	}
 	if r.keptRuns = map[string]bool{}; r.Match != nil {
-		r.selection.Matcher = r.Match(r.topic())
+		if r.selection.Matcher = r.Match(r.topic()); r.selection.Matcher == nil { // which would select everything
+			return fmt.Errorf("%s: Match gives no Matcher for it", t.Dir)
+		}
 	}
 	for i := 0; i < len(files) && err == nil; i++ {
 		var f erase.Found
@@ -167,7 +171,7 @@ func (r *eraser) forbidden() string {
 		return "the metadata log is the cluster's state, and without a record of it a node may not start or may lose topics, so it is never changed. Change or delete the setting through the running cluster; the old value goes when the log and its snapshots expire"
 	case (layout.Partition{Partition: checkpoint.Partition{Topic: topic}}).Internal() && r.Allow&InternalLoss == 0:
 		return fmt.Sprintf("%s is Kafka's own, and without these records a broker goes back to older offsets, groups or transactions. To erase them anyway, add %s", topic, mend.InternalLoss.Flag())
-	case r.task.home.Files.ReadOffset.Sound():
+	case r.task.LogDir != "" && !r.task.home.Files.ReadOffset.Absent:
 		return "a rewritten batch has format 2, which Graylog cannot read"
 	}
 	return ""
@@ -180,7 +184,7 @@ func (r *eraser) plan(d *check.Diagnosis, f *erase.Found) ([]plan.Change, error)
 	case f.Kind == erase.Undo:
 	case f.Kind == erase.Leftover && r.Yes:
 		return r.selection.PlanLeftover(ctx, f)
-	case f.Kind == erase.Other && filepath.Ext(f.Path) != layout.Swap:
+	case f.Kind == erase.Other && !strings.HasSuffix(f.Path, layout.Log+layout.Swap):
 		r.refuse(f.Path + ": neither a broker nor logtool made this file, so it is left for you to remove")
 	case f.Kind != erase.Leftover:
 		if why := rewrite.Unsettled(d, func(s *check.Segment) bool { return s.Path == f.Path }); why != "" {
@@ -216,7 +220,7 @@ func (r *eraser) warn(d *check.Diagnosis, holding []*erase.Found) {
 	if slices.ContainsFunc(holding, func(f *erase.Found) bool { return f.Legacy }) {
 		warn("messages of format 0 or 1 are rewritten in format 2, which brokers and clients before Kafka 0.11 cannot read")
 	}
-	if len(r.keptRuns) > 0 {
+	if slices.Contains(slices.Collect(maps.Values(r.keptRuns)), true) {
 		warn("what logtool changed there before cannot be undone afterwards")
 	}
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/fatih/color"
@@ -12,12 +13,8 @@ import (
 
 // Erased writes what an erasure found and removed. complete is false if some of it failed.
 func (r Report) Erased(e *recover.Erased, complete bool) {
-	var all, erased []recover.Match
-	for _, m := range e.Matches {
-		if all = append(all, m); m.Erased {
-			erased = append(erased, m)
-		}
-	}
+	all, shown := e.Matches, r.atMost(tableRows, len(e.Matches))
+	erased := slices.DeleteFunc(slices.Clone(all), func(m recover.Match) bool { return !m.Erased })
 	switch {
 	case !complete:
 		r.verdict("FAILED", color.FgRed, matchCount(erased)+" erased; the errors below say what stopped the rest")
@@ -39,11 +36,11 @@ func (r Report) Erased(e *recover.Erased, complete bool) {
 	if len(all) > 0 {
 		r.Line()
 	}
-	for _, m := range all[:r.limit(len(all))] {
+	for _, m := range all[:shown] {
 		r.Line(r.Paint(fmt.Sprintf("%-9s", m.Kind), color.Bold), r.Paint(m.Path))
 		r.Text("           ", r.match(m, e.DryRun))
 	}
-	r.more("         ", len(all)-r.limit(len(all)), "file")
+	r.more("         ", len(all)-shown, "file")
 	r.paragraphs("refused: ", e.Refusals, color.FgRed)
 	r.paragraphs("not searched: ", e.Unsearched, color.FgYellow)
 	r.paragraphs("warning: ", e.Warnings, color.FgYellow)
@@ -72,8 +69,8 @@ func matchCount(matches []recover.Match) string {
 
 func (r Report) match(m recover.Match, dryRun bool) string {
 	var parts []string
-	if shown := m.Offsets[:r.limit(len(m.Offsets))]; len(shown) > 0 {
-		text := screen.Count(m.Records, "record") + ", at " + strings.ReplaceAll(strings.Trim(fmt.Sprint(shown), "[]"), " ", ", ")
+	if shown := m.Offsets[:r.atMost(tableRows, len(m.Offsets))]; len(shown) > 0 {
+		text := screen.Count(m.Records, "record") + ", at " + map[bool]string{true: "offset ", false: "offsets "}[m.Records == 1] + strings.ReplaceAll(strings.Trim(fmt.Sprint(shown), "[]"), " ", ", ")
 		if more := m.Records - int64(len(shown)); more > 0 {
 			text += fmt.Sprintf(" and %d more", more)
 		}

@@ -63,7 +63,7 @@ func (p *pass) clean(it *scan.Item, data []byte) ([]byte, error) {
 		horizon = max(now+p.options.DeleteRetention.Milliseconds(), 1)
 	}
 	switch {
-	case kept == 0 && !p.lastOfProducer(h) && h.LastOffset != p.segments[len(p.segments)-1].lastOffset:
+	case kept == 0 && !p.lastOfProducer(h) && h.LastOffset+1 != p.segments[len(p.segments)-1].Ceiling:
 		p.Changed = true
 		return nil, nil
 	case kept == int(h.Count) && (horizon == 0 || h.Magic < 2):

@@ -19,7 +19,6 @@ type segment struct {
 	segfile.Ref
 	first, end int64                // the numbers of its records
 	size       int64                // in bytes
-	lastOffset int64                // of the last batch in it or before it
 	newest     int64                // timestamp
 	open       []derive.Transaction // where it begins
 }
@@ -49,17 +48,17 @@ func (c *Cleaner) survey(ctx context.Context, log []segfile.Ref) error {
 		c.producers[p.ID] = producer{p.Epoch, -1}
 	}
 	var open derive.Transactions
-	s := segment{lastOffset: -1}
+	var s segment
 	for _, ref := range log {
 		if ref.Base >= c.options.Below {
 			break
 		}
-		s = segment{Ref: ref, first: s.end, end: s.end, lastOffset: s.lastOffset, newest: -1, open: open.Open()}
+		s = segment{Ref: ref, first: s.end, end: s.end, newest: -1, open: open.Open()}
 		err := c.scan(ctx, ref, func(it *scan.Item, _ *segfile.Reader) error {
 			if it.LastOffset >= c.options.Below {
 				return errEnough
 			}
-			s.end, s.size, s.lastOffset, s.newest = s.end+int64(it.Count), it.End(), it.LastOffset, max(s.newest, it.MaxTimestamp)
+			s.end, s.size, s.newest = s.end+int64(it.Count), it.End(), max(s.newest, it.MaxTimestamp)
 			c.noteProducer(&it.Header)
 			if abort, aborted := open.Add(&it.Header, it.Marker); aborted {
 				c.aborts[it.ProducerID] = append(c.aborts[it.ProducerID], span{abort.FirstOffset, abort.LastOffset})

@@ -68,7 +68,8 @@ func Kept(t source.Tree, root string) (files []File, err error) {
 	for i := 0; i < len(entries) && err == nil; i++ {
 		e, path := entries[i], filepath.Join(root, entries[i].Name)
 		switch {
-		case e.Name == layout.PendingDir || e.Name == checkpoint.LedgerFile || e.Name == layout.SyncedFile || e.Name == "marker": // a run is finished or dropped before any is erased
+		case e.Name == layout.PendingDir: // a run is finished or dropped before anything is erased
+		case e.Name == checkpoint.LedgerFile || e.Name == layout.SyncedFile || e.Name == "marker":
 		case e.Type.IsDir() && journal.IsRun(e.Name):
 			var logs []string
 			logs, err = journal.KeptLogs(t, path)

@@ -33,8 +33,8 @@ type Selection struct {
 	sieve batch.Sieve
 }
 
-// MaxListed bounds the offsets that are listed for one file.
-const MaxListed = 10_000
+// maxListed bounds the offsets that are listed for one file.
+const maxListed = 10_000
 
 // Found is what a file holds of a selection.
 type Found struct {
@@ -145,7 +145,7 @@ func (s *Selection) Search(ctx context.Context, file File) (Found, error) {
 
 func (f *Found) add(it *scan.Item, offsets []int64) {
 	f.Records, f.Legacy = f.Records+int64(len(offsets)), f.Legacy || it.Magic < 2 && len(offsets) > 0
-	f.Offsets = append(f.Offsets, offsets[:min(len(offsets), MaxListed-len(f.Offsets))]...)
+	f.Offsets = append(f.Offsets, offsets[:min(len(offsets), maxListed-len(f.Offsets))]...)
 }
 
 // Damage is read in pieces that overlap by more than any likely match.

@@ -45,7 +45,7 @@ func (r *run) fitsBare(free int64) bool {
 		switch freed := blocks(old.Size) - blocks(size); {
 		case c.Line != nil:
 			setsLines = setsLines || linePhase(c) == lines
-		case !c.Remove && (phase == sharedFiles || phase == logs && !c.cuts()):
+		case c.Write != nil || !c.Remove && (phase == sharedFiles || phase == logs && !c.cuts()):
 			return false
 		case phase == stateFirst:
 			state += blocks(size) + block
