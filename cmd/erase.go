@@ -26,7 +26,7 @@ Run the same command on every replica.
 			valueFlag("key", "only records with this `KEY`"),
 			valueFlag("grep", "only records whose key or value matches `REGEXP`"),
 			listFlag("header", "only records with the header `K=V`"),
-			listFlag("offset", "only the record at `OFFSET`, or those of FIRST-LAST"),
+			listFlag("offset", "only the record at `OFFSET`, or FIRST-LAST with both"),
 			switchFlag("yes", "remove them; this cannot be undone"),
 			listFlag("allow", "take the one `RISK` that a refusal names"),
 			pathFlag("undo-dir", "also search a `DIR` that earlier runs were given"),

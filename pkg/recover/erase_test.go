@@ -50,10 +50,12 @@ func drawsNoAlarm(t *testing.T, path string) {
 	}
 }
 
-// holding lists the files under dir that have some text.
-func holding(t *testing.T, dir, text string) (names []string) {
+const secret = "key-42"
+
+// holding lists the files under dir that have the secret.
+func holding(t *testing.T, dir string) (names []string) {
 	fixture.Must(t, filepath.WalkDir(dir, func(path string, e fs.DirEntry, err error) error {
-		if err == nil && e.Type().IsRegular() && bytes.Contains(fixture.Read(t, path), []byte(text)) {
+		if err == nil && e.Type().IsRegular() && bytes.Contains(fixture.Read(t, path), []byte(secret)) {
 			names = append(names, e.Name())
 		}
 		return err
@@ -139,7 +141,7 @@ func TestEraseGivesReplicasTheSameBytes(t *testing.T) {
 }
 
 func TestEraseFindsTheOtherCopies(t *testing.T) {
-	const secret, id = "key-42", ".0123456789abcdef0123456789abcdef-"
+	const id = ".0123456789abcdef0123456789abcdef-"
 	logDir, spare := t.TempDir(), t.TempDir()
 	fixture.Write(t, filepath.Join(logDir, layout.MetaProperties), []byte("version=0\nbroker.id=1\n"))
 	dir := numbered(t, filepath.Join(logDir, "p-0"), 2, batch.None)
@@ -171,7 +173,7 @@ func TestEraseFindsTheOtherCopies(t *testing.T) {
 	e.Yes = true
 	done := erasing(t, e, dir)
 	told, err := json.Marshal([]*recover.Erased{listed, done})
-	if left := append(holding(t, logDir, secret), holding(t, spare, secret)...); !done.OK || len(left) > 0 || err != nil || bytes.Contains(told, []byte(secret)) {
+	if left := append(holding(t, logDir), holding(t, spare)...); !done.OK || len(left) > 0 || err != nil || bytes.Contains(told, []byte(secret)) {
 		t.Errorf("%v are left after %s", left, told)
 	}
 	for path, want := range map[string]int{layout.Path(dir, 40, layout.Log+layout.Deleted): 19, filepath.Join(logDir, "p-0"+id+"stray"): 99} {
@@ -182,7 +184,7 @@ func TestEraseFindsTheOtherCopies(t *testing.T) {
 }
 
 func TestEraseSaysWhatItCannotDo(t *testing.T) {
-	e := erasure(dump.Options{Key: []byte("key-42")})
+	e := erasure(dump.Options{Key: []byte(secret)})
 	garbled := func(codec batch.Codec, base int64) string {
 		dir := numbered(t, filepath.Join(t.TempDir(), "p-0"), 2, codec)
 		log := fixture.Read(t, layout.Path(dir, base, layout.Log))
@@ -197,7 +199,7 @@ func TestEraseSaysWhatItCannotDo(t *testing.T) {
 		}
 		_, err := recover.Recover(t.Context(), []string{dir}, recover.Repair{Salvage: true})
 		fixture.Must(t, err)
-		if r := erasing(t, e, dir); !r.OK || r.Matches[0].Kind != "undo" || holding(t, dir, "key-42") != nil {
+		if r := erasing(t, e, dir); !r.OK || r.Matches[0].Kind != "undo" || holding(t, dir) != nil {
 			t.Errorf("%+v", r)
 		}
 	})
@@ -213,7 +215,7 @@ func TestEraseSaysWhatItCannotDo(t *testing.T) {
 	t.Run("somebody's copy", func(t *testing.T) {
 		dir := numbered(t, filepath.Join(t.TempDir(), "p-0"), 2, batch.None)
 		fixture.Write(t, filepath.Join(dir, "notes.txt"), []byte("look at key-42"))
-		if r := erasing(t, e, dir); r.OK || len(r.Refusals) != 1 || !slices.Equal(holding(t, dir, "key-42"), []string{"notes.txt"}) {
+		if r := erasing(t, e, dir); r.OK || len(r.Refusals) != 1 || !slices.Equal(holding(t, dir), []string{"notes.txt"}) {
 			t.Errorf("%+v", r)
 		}
 	})
@@ -229,4 +231,16 @@ func TestEraseSaysWhatItCannotDo(t *testing.T) {
 			t.Errorf("%+v", r)
 		}
 	})
+}
+
+func TestASegmentLostAfterAnEraseIsStillMissed(t *testing.T) {
+	dir := numbered(t, filepath.Join(t.TempDir(), "p-0"), 2, batch.None)
+	erasing(t, erasure(dump.Options{Key: []byte("key-3")}), dir)
+	for _, path := range fixture.Glob(t, dir, layout.Name(40, ".*")) {
+		fixture.Must(t, os.Remove(path))
+	}
+	report, err := recover.Verify(t.Context(), []string{dir}, recover.Options{})
+	if err != nil || report.OK {
+		t.Errorf("%+v, %v", report, err)
+	}
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -111,6 +111,7 @@ func (r *eraser) erase() error {
 		return err
 	}
 	runs := rewrite.Runs{Place: t.Partition, Options: journal.Options{Command: "erase", NoUndo: true}}
+	runs.Closing = func() []plan.Change { return erasedSign(d, holding) }
 	for i, f := range holding {
 		done := func() { r.result.Matches[first+i].Erased, t.changed = true, true }
 		changes, err := r.plan(d, f)
@@ -135,6 +136,15 @@ func (r *eraser) erase() error {
 	}
 	r.warn(d, holding)
 	return r.failed(runs.Flush(ctx))
+}
+
+// erasedSign keeps verify from taking the thinned batches for a cleaner's, which
+// would excuse a segment that is lost later.
+func erasedSign(d *check.Diagnosis, holding []*erase.Found) []plan.Change {
+	if holding[0].Kind != erase.Segment || d.Settings().Compacted {
+		return nil
+	}
+	return []plan.Change{{Path: layout.StatePath(d.Dir, layout.ErasedFile)}}
 }
 
 func (r *eraser) failed(err error) error {
@@ -207,7 +217,7 @@ func (r *eraser) refuse(why string) {
 // warn says what else follows from erasing these files' records.
 func (r *eraser) warn(d *check.Diagnosis, holding []*erase.Found) {
 	warn := func(text string) { r.result.Warnings = append(r.result.Warnings, d.Dir+": "+text) }
-	if !slices.ContainsFunc(holding, func(f *erase.Found) bool { return f.Kind == erase.Segment }) {
+	if holding[0].Kind != erase.Segment { // which come first
 		return
 	}
 	topic := d.Settings()

@@ -11,6 +11,8 @@ import (
 	"logtool/pkg/recover"
 )
 
+const offsetsShown = 8
+
 // Erased writes what an erasure found and removed. complete is false if some of it failed.
 func (r Report) Erased(e *recover.Erased, complete bool) {
 	all, shown := e.Matches, r.atMost(tableRows, len(e.Matches))
@@ -69,7 +71,7 @@ func matchCount(matches []recover.Match) string {
 
 func (r Report) match(m recover.Match, dryRun bool) string {
 	var parts []string
-	if shown := m.Offsets[:r.atMost(tableRows, len(m.Offsets))]; len(shown) > 0 {
+	if shown := m.Offsets[:r.atMost(offsetsShown, len(m.Offsets))]; len(shown) > 0 {
 		text := screen.Count(m.Records, "record") + ", at " + map[bool]string{true: "offset ", false: "offsets "}[m.Records == 1] + strings.ReplaceAll(strings.Trim(fmt.Sprint(shown), "[]"), " ", ", ")
 		if more := m.Records - int64(len(shown)); more > 0 {
 			text += fmt.Sprintf(" and %d more", more)

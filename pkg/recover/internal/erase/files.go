@@ -5,6 +5,7 @@ package erase
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"logtool/pkg/internal/checkpoint"
@@ -69,7 +70,7 @@ func Kept(t source.Tree, root string) (files []File, err error) {
 		e, path := entries[i], filepath.Join(root, entries[i].Name)
 		switch {
 		case e.Name == layout.PendingDir: // a run is finished or dropped before anything is erased
-		case e.Name == checkpoint.LedgerFile || e.Name == layout.SyncedFile || e.Name == "marker":
+		case slices.Contains([]string{checkpoint.LedgerFile, layout.SyncedFile, layout.ErasedFile, "marker"}, e.Name):
 		case e.Type.IsDir() && journal.IsRun(e.Name):
 			var logs []string
 			logs, err = journal.KeptLogs(t, path)

@@ -124,7 +124,7 @@ func (s *Selection) Search(ctx context.Context, file File) (Found, error) {
 			}
 			offsets, err := s.sift(it, scanner.Load)
 			if scanner.Err() != nil {
-				return nil // open reports it
+				break // open reports it
 			} else if errors.Is(err, batch.ErrTooLarge) {
 				return segfile.DecodeError(file.Path, it, err)
 			} else if err != nil {
