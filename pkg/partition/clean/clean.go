@@ -30,8 +30,8 @@
 //     that time on removes the tombstone. So it is with a marker, once no batch of
 //     its transaction is left.
 //   - The last batch of each producer, and the one with the last offset that is
-//     cleaned, stay as bare headers when their records go,
-//     so that sequences and offsets carry on.
+//     cleaned, stay as bare headers when their records go, so that
+//     sequences and offsets carry on.
 //   - A message of magic 0 or 1 that loses some of its records becomes a batch of
 //     magic 2. One that loses none stays as it is, tombstones and all.
 //
