@@ -11,7 +11,7 @@ import (
 
 func undoCommand(e *env) *cli.Command {
 	return &cli.Command{
-		Name: "undo", ArgsUsage: "DIR", Usage: "put back what the last recover, truncate or trim changed",
+		Name: "undo", ArgsUsage: "DIR", Usage: "put back what the last recover, truncate, trim or compact changed",
 		Description: `Restores a partition byte for byte, or each partition of a log directory. It
 refuses if a segment has changed since. Run it again for the run before.
 

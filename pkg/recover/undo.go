@@ -58,7 +58,7 @@ func eachKept(ctx context.Context, path, undoDir string, writing bool, work func
 	return u, j.err()
 }
 
-// Undo puts back, byte for byte, what the last Recover, Truncate or Trim changed
+// Undo puts back, byte for byte, what the last Recover, Truncate, Trim or Compact changed
 // in a partition, or in each partition of a log directory. It does not put back
 // the clean-shutdown marker. It fails for a partition in which a segment has
 // changed since. undoDir is the one that the run was given, or "".
@@ -82,7 +82,7 @@ func Undo(ctx context.Context, path, undoDir string) (*Undone, error) {
 // lists, those that put back a whole checkpoint.
 func (u *Undone) undoLast(j *job, store *journal.Store, tasks []*task, shared bool) (left []*task) {
 	var batch journal.Batch
-	var damaged []*task
+	var damaged, continued []*task
 	j.eachRun(&batch, tasks, func(t *task) (*journal.Progress, error) {
 		undoing, err := store.PlanUndo(t.Partition)
 		if undoing == nil {
@@ -94,6 +94,9 @@ func (u *Undone) undoLast(j *job, store *journal.Store, tasks []*task, shared bo
 		if u.add(t, undoing.Kept); undoing.Damaged {
 			damaged = append(damaged, t)
 		}
+		if undoing.Continues {
+			continued = append(continued, t)
+		}
 		return batch.Undo(j.env.Ctx, undoing), nil
 	})
 	failed := map[string]bool{}
@@ -104,6 +107,9 @@ func (u *Undone) undoLast(j *job, store *journal.Store, tasks []*task, shared bo
 	u.Changed = u.Changed || len(u.Runs) > 0
 	for _, t := range sound(damaged) {
 		u.Warnings = append(u.Warnings, fmt.Sprintf("%s: the damage is back, with intact batches after it, and the clean-shutdown marker is gone: a broker that checks the segment cuts it there and deletes every later one", t.Dir))
+	}
+	if len(sound(continued)) > 0 {
+		left = append(left, u.undoLast(j, store, sound(continued), shared)...)
 	}
 	return left
 }

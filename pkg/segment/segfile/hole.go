@@ -141,7 +141,7 @@ const (
 // cleaner, here or on the leader.
 func (f *File) cleanedAt(offset int64) (bool, error) {
 	cleaned, _ := f.Beside.Line(checkpoint.Cleaner)
-	refs, gaps := Refs(f.Beside), 0
+	refs, gaps, erased := Refs(f.Beside), 0, f.Beside.Listing.Erased()
 	at := sort.Search(len(refs), func(i int) bool { return refs[i].Base > f.Base })
 	if offset < cleaned || f.Base < cleaned && cleaned < offset { // a cleaning that ends inside a segment takes aborted batches from all of it
 		return true, nil
@@ -156,7 +156,7 @@ func (f *File) cleanedAt(offset int64) (bool, error) {
 		}
 		frames := scan.NewFrames(other.Log, other.Path, 0, min(other.Size, signBytes))
 		for next := ref.Base; gaps < 2 && frames.Next() && frames.Valid() && frames.Header.BaseOffset >= next; next = frames.Header.LastOffset + 1 {
-			if h := &frames.Header; h.Attributes.Has(batch.DeleteHorizon) || h.Magic == 2 && int64(h.Count) <= h.LastOffset-h.BaseOffset {
+			if h := &frames.Header; h.Attributes.Has(batch.DeleteHorizon) || !erased && h.Magic == 2 && int64(h.Count) <= h.LastOffset-h.BaseOffset {
 				gaps = 2
 			} else if h.BaseOffset > next && (frames.Position%scan.Page != 0 || frames.Position == 0) && (h.Magic == 2 || h.Codec() == batch.None) {
 				gaps++ // one alone may be a salvage's

@@ -13,7 +13,7 @@ func (p *Diagnosis) Gaps() (list []*Damage) {
 		d.Segment, d.Code = s, OffsetGap
 		list = append(list, &d)
 	}
-	thinned := p.Settings().Compacted
+	thinned, erased := p.Settings().Compacted, p.Listing.Erased()
 	var before *Mark
 	for i, s := range p.Segments {
 		if s.first != nil && before != nil && s.first.BaseOffset > before.LastOffset+1 && s.first.Magic == 2 {
@@ -25,7 +25,7 @@ func (p *Diagnosis) Gaps() (list []*Damage) {
 		for _, d := range s.gaps.list {
 			add(d, s)
 		}
-		if thinned = thinned || s.gaps.count > maxGaps || !s.Skipped && len(s.damage) == 0 && s.first != nil && s.Records < s.End-s.first.BaseOffset-s.gaps.offsets; s.last != nil {
+		if thinned = thinned || s.gaps.count > maxGaps || !erased && !s.Skipped && len(s.damage) == 0 && s.first != nil && s.Records < s.End-s.first.BaseOffset-s.gaps.offsets; s.last != nil {
 			before = s.last
 		}
 	}
