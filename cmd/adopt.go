@@ -29,7 +29,11 @@ ids become this cluster's. SOURCE is only read. The nodes must be stopped.
 
 func (e *env) adopt(f *flags) error {
 	paths := f.operands(2, -1)
-	how := recover.Adoption{Options: f.checking(), Writing: f.writing(), Replace: f.Bool("replace"), Partial: f.Bool("partial"), Transactions: f.transactions()}
+	how := recover.Adoption{Options: f.checking(), Writing: f.writing(), Replace: f.Bool("replace"), Partial: f.Bool("partial")}
+	var placed map[int64]map[int64]recover.Ending
+	if how.Transactions, placed = f.transactions(); len(placed) > 0 {
+		f.fail("--transaction: a producer has one open transaction here, so leave out @OFFSET")
+	}
 	if f.err != nil {
 		return f.err
 	}

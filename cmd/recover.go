@@ -30,7 +30,7 @@ Given several nodes, it fills each replica from the others.
 			&cli.StringSliceFlag{Name: "from-replica", Usage: "fill damage from the replica at `PATH`: a directory, a raw dump, or -; repeatable", TakesFile: true, KeepSpace: true},
 			switchFlag("heal", "correct a single flipped bit"),
 			switchFlag("salvage", "drop only the damaged bytes, leaving a gap"),
-			listFlag("transaction", "with --salvage, `ID=HOW` a transaction stood, where HOW is commit, abort or open"),
+			listFlag("transaction", "with --salvage, `ID=HOW` a transaction stood, where HOW is commit, abort or open; ID@OFFSET=HOW is for one lost range"),
 			valueFlag("doubtful", "`WHAT` to do with batches on which the evidence ties: keep or drop"),
 			switchFlag("truncate", "drop all from the first damage on, as a broker would"),
 			switchFlag("undelete", "bring back .deleted segments and -delete directories"),
@@ -50,10 +50,11 @@ func (e *env) recover(f *flags) error {
 	repair := recover.Repair{
 		Options: f.checking(), Writing: f.writing(),
 		Heal: f.Bool("heal"), Salvage: f.Bool("salvage"), Truncate: f.Bool("truncate"),
-		Transactions: f.transactions(), TopicID: f.path("topic-id"), ClusterID: f.path("cluster-id"), Doubtful: recover.Doubtful(f.path("doubtful")),
+		TopicID: f.path("topic-id"), ClusterID: f.path("cluster-id"), Doubtful: recover.Doubtful(f.path("doubtful")),
 		Undelete: f.Bool("undelete"), Output: f.path("output"),
 		RebuildIndexes: f.Bool("rebuild-indexes"), IndexIntervalBytes: f.interval(),
 	}
+	repair.Transactions, repair.TransactionsAt = f.transactions()
 	if id := f.number("node-id"); id != nil {
 		if repair.NodeID = new(int32(*id)); int64(*repair.NodeID) != *id {
 			f.fail("--node-id: %d is too large", *id)
@@ -77,17 +78,27 @@ func (e *env) recover(f *flags) error {
 	return e.showOutcome(outcome, "REPAIRED", err)
 }
 
-func (f *flags) transactions() map[int64]recover.Ending {
-	endings := map[int64]recover.Ending{}
+// transactions gives the endings by producer, and those that name an offset too.
+func (f *flags) transactions() (all map[int64]recover.Ending, at map[int64]map[int64]recover.Ending) {
+	all, at = map[int64]recover.Ending{}, map[int64]map[int64]recover.Ending{}
 	for _, pair := range f.StringSlice("transaction") {
-		id, ending, found := strings.Cut(pair, "=")
-		producer, err := strconv.ParseInt(id, 10, 64)
-		if _, twice := endings[producer]; err != nil || !found || twice {
-			f.fail("--transaction: %q is not ID=commit, ID=abort or ID=open, once for each producer id", pair)
+		which, ending, found := strings.Cut(pair, "=")
+		id, offset, placed := strings.Cut(which, "@")
+		key, err := strconv.ParseInt(id, 10, 64)
+		endings := all
+		if placed && err == nil {
+			if at[key] == nil {
+				at[key] = map[int64]recover.Ending{}
+			}
+			endings = at[key]
+			key, err = strconv.ParseInt(offset, 10, 64)
 		}
-		endings[producer] = recover.Ending(ending)
+		if _, twice := endings[key]; err != nil || !found || twice {
+			f.fail("--transaction: %q is not ID=commit, ID=abort or ID=open, once for each producer id or ID@OFFSET", pair)
+		}
+		endings[key] = recover.Ending(ending)
 	}
-	return endings
+	return all, at
 }
 
 func (e *env) showOutcome(o *recover.Outcome, done string, err error) error {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
@@ -81,6 +83,9 @@ type Repair struct {
 	Doubtful Doubtful
 	// Transactions settles, by producer id, what a salvage cannot tell.
 	Transactions map[int64]Ending
+	// TransactionsAt does so for single ranges: by producer id, and then by any offset of
+	// the range. It comes before Transactions.
+	TransactionsAt map[int64]map[int64]Ending
 	// TopicID is written to the one partition's partition.metadata.
 	TopicID string
 	// ClusterID and NodeID are written to each meta.properties that lacks them or has others.
@@ -154,12 +159,9 @@ func Recover(ctx context.Context, paths []string, repair Repair) (_ *Outcome, er
 	j.levels = true
 	j.env.RebuildAll, j.env.Interval, j.scope.TopicID = repair.RebuildIndexes, repair.IndexIntervalBytes, repair.TopicID
 	j.scope.Undelete = repair.Undelete
-	wish := mend.Wish{Heal: repair.Heal, Salvage: repair.Salvage, Truncate: repair.Truncate, Allowed: repair.allowed(), Endings: map[int64]batch.ControlType{}}
+	wish := mend.Wish{Heal: repair.Heal, Salvage: repair.Salvage, Truncate: repair.Truncate, Allowed: repair.allowed(), Endings: repair.endings()}
 	if repair.Doubtful != "" {
 		wish.KeepDoubtful = new(repair.Doubtful == KeepDoubtful)
-	}
-	for producer, ending := range repair.Transactions {
-		wish.Endings[producer] = endings[ending]
 	}
 	var spool source.Spool
 	defer func() { err = errors.Join(err, spool.Close()) }()
@@ -177,6 +179,21 @@ func Recover(ctx context.Context, paths []string, repair Repair) (_ *Outcome, er
 }
 
 var endings = map[Ending]batch.ControlType{Committed: batch.Commit, Aborted: batch.Abort, StillOpen: mend.StillOpen}
+
+func (r *Repair) endings() mend.Endings {
+	markers := func(told map[int64]Ending) map[int64]batch.ControlType {
+		all := map[int64]batch.ControlType{}
+		for key, ending := range told {
+			all[key] = endings[ending]
+		}
+		return all
+	}
+	e := mend.Endings{All: markers(r.Transactions), At: map[int64]map[int64]batch.ControlType{}}
+	for producer, told := range r.TransactionsAt {
+		e.At[producer] = markers(told)
+	}
+	return e
+}
 
 func (r *Repair) replicas(many bool, spool *source.Spool) (all []*mend.Replica, err error) {
 	paths := r.Replicas
@@ -204,7 +221,7 @@ func (r *Repair) validate(j *job) error {
 	switch {
 	case r.Salvage && r.Truncate:
 		return errors.New("--salvage keeps what follows the damage and --truncate drops it: choose one")
-	case len(r.Transactions) > 0 && !r.Salvage:
+	case len(r.Transactions)+len(r.TransactionsAt) > 0 && !r.Salvage:
 		return errors.New("--transaction goes with --salvage")
 	case r.Doubtful != "" && r.Doubtful != KeepDoubtful && r.Doubtful != DropDoubtful:
 		return fmt.Errorf("--doubtful: %q is not keep or drop", r.Doubtful)
@@ -215,9 +232,11 @@ func (r *Repair) validate(j *job) error {
 	case r.TopicID != "" && (len(j.tasks) != 1 || j.tasks[0].File != "" || j.dirs[0].Whole):
 		return errors.New("--topic-id takes one partition directory")
 	}
-	for producer, ending := range r.Transactions {
-		if _, known := endings[ending]; !known {
-			return fmt.Errorf("producer %d: %q is not commit, abort or open", producer, ending)
+	for _, told := range append(slices.Collect(maps.Values(r.TransactionsAt)), r.Transactions) {
+		for _, ending := range told {
+			if _, known := endings[ending]; !known {
+				return fmt.Errorf("--transaction: %q is not commit, abort or open", ending)
+			}
 		}
 	}
 	if r.TopicID != "" {

@@ -19,6 +19,9 @@ func (t *trial) survivors(d disk) present {
 		for _, b := range found {
 			have[t.own(b)] = true
 		}
+		for _, b := range t.victim.batches { // a foreign batch may end over its first zeros
+			have[b] = have[b] || b.end() <= len(d[name]) && bytes.Equal(d[name][b.position:b.end()], b.raw)
+		}
 	}
 	return have
 }
@@ -102,7 +105,7 @@ func (t *trial) warnedOfEpoch() bool {
 }
 
 // replaces reports whether b stands for a lost marker: it has the same producer
-// and outcome, and follows the same batch of that producer. That marker then counts as present if
+// and outcome, and lies in the same gap. That marker then counts as present if
 // b has its offset.
 func (t *trial) replaces(b stored, have present) bool {
 	if !b.control || t.wasOnDisk(b) {
@@ -114,7 +117,7 @@ func (t *trial) replaces(b stored, have present) bool {
 		}
 		low, high := min(marker.base, b.base), max(marker.base, b.base)
 		if !slices.ContainsFunc(t.victim.batches, func(w *written) bool {
-			return have[w] && w.producer == b.producer && !w.control && low <= w.last && w.base <= high
+			return have[w] && !w.control && low <= w.last && w.base <= high
 		}) {
 			have[marker] = marker.base == b.base
 			return true

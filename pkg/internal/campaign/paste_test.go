@@ -15,7 +15,7 @@ import (
 // stubSSH stands in for ssh: every host is the replica, with its logs at our path.
 const stubSSH = `ssh() { shift; local line="$*"; (cd "$REPLICA" && bash -c "${line//"$LOGS"/$REPLICA}"); }; export -f ssh` + "\n"
 
-var openQuestion = regexp.MustCompile(` --transaction \d+=\w+(\|\w+)+`)
+var openQuestion = regexp.MustCompile(` --transaction [\d@]+=\w+(\|\w+)+`)
 
 // TestMain has put this build of logtool first on the PATH.
 func TestPastedAdvice(t *testing.T) {
@@ -72,13 +72,13 @@ func (t *trial) paste(line string) (exit int, out string) {
 	line = strings.NewReplacer(
 		"REPLICA_HOST", "replica", "REPLICA_DIR", t.replica, "--topic-id=ID", "--topic-id="+t.topicID, "keep|drop", "drop",
 	).Replace(openQuestion.ReplaceAllString(line, ""))
-	flags, _ := t.answers(question, nil)
+	flags := t.answers(question, nil)
 	for {
 		line = strings.Join(append([]string{line}, flags...), " ")
 		if exit, out = t.shell(line); exit != 1 || !strings.Contains(line, "logtool recover ") {
 			return exit, out
 		}
-		flags, _ = t.answers(out, strings.Fields(line))
+		flags = t.answers(out, strings.Fields(line))
 		if strings.Contains(out, "--doubtful") && strings.Contains(line, "--salvage") && !strings.Contains(line, "--doubtful") {
 			flags = append(flags, "--doubtful", "drop")
 		}

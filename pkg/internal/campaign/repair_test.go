@@ -30,8 +30,8 @@ func (t *trial) recover(m *mending, flags ...string) {
 				continue
 			}
 		}
-		more, truthful := t.answers(m.last.text, flags)
-		if m.last.exit != 1 || len(more) == 0 || !truthful {
+		more := t.answers(m.last.text, flags)
+		if m.last.exit != 1 || len(more) == 0 {
 			return
 		}
 		flags = slices.Concat(flags, more)
@@ -75,9 +75,6 @@ func (t *trial) checkRepair() {
 }
 
 func (t *trial) refusalKind(m *mending) string {
-	if _, truthful := t.answers(m.last.text, m.flags); !truthful {
-		return "a producer needs two answers"
-	}
 	if slices.Contains(m.flags, "--from-replica") {
 		return "with a replica"
 	}

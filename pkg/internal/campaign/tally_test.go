@@ -30,6 +30,7 @@ func (a *tally) add(t *trial) {
 	switch a.trials++; {
 	case len(t.failures) > 0:
 		a.failed++
+		t.test.Logf("seed %d fails: %s", t.seed, t.failures[0].property)
 		a.failures = append(a.failures, t.failures...)
 	case t.refusal != nil && len(t.credible) == 0:
 		a.refused = append(a.refused, *t.refusal)

@@ -57,6 +57,7 @@ func Resolve(survey *scan.Survey, e evidence.Segment) Chain {
 	}
 	c.doubtRivals(kept)
 	c.doubtTies(kept)
+	c.doubtShifted(kept)
 	c.judgeFirst(kept)
 	end := c.judgeLast(kept)
 	chain := c.verdict(kept)

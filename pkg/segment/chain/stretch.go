@@ -57,12 +57,8 @@ func (c *court) stretches(inPlay func(int) bool) (all []stretch) {
 	return all
 }
 
-// A batch begins with zeros, the high bytes of its offset. So it can be whole
-// though it starts so much before the page that brought it.
-const slack = 7
-
 func (c *court) inOnePage(s stretch) bool {
-	return (c.items[s.from].Position+slack)/scan.Page >= (c.items[s.to-1].End()-1)/scan.Page
+	return (c.items[s.from].Position+scan.Slack)/scan.Page >= (c.items[s.to-1].End()-1)/scan.Page
 }
 
 // side looks one step from item i.
@@ -89,7 +85,7 @@ func (c *court) side(i, step int, inPlay func(int) bool) side {
 	}
 	if exists(beyond) && c.items[beyond].Kind.Ordered() && !inPlay(beyond) {
 		return open
-	} else if edge > d.End()+slack {
+	} else if edge > d.End()+scan.Slack {
 		return map[bool]side{true: closed, false: open}[exists(beyond) || d.Size == d.Length]
 	}
 	// The batch that begins the damage must reach the edge, and no whole page lie beyond its reach.

@@ -133,3 +133,23 @@ func (s *Scanner) refutes(r run, c *claim) bool {
 	}
 	return r.first == c.LastOffset+1 || r.end != c.end && s.endsAt(r.end)
 }
+
+// Slack is how far before a page a batch can start and still be whole by that page
+// alone: it begins with zeros, the high bytes of its offset.
+const Slack = 7
+
+// overlapped reports whether no batch starts at end, near a page's edge, but one does
+// just before it. What ends there may be a misplaced page's, over the zeros of that one.
+func (s *Scanner) overlapped(end int64) bool {
+	edge := (end + Page - 1) / Page * Page
+	var h batch.Header
+	if edge-end >= Slack || s.wholeAt(end, &h) {
+		return false
+	}
+	for at := edge - Slack; at < end; at++ {
+		if s.wholeAt(at, &h) {
+			return true
+		}
+	}
+	return false
+}

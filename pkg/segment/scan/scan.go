@@ -132,6 +132,9 @@ func (s *Scanner) NextWhole() bool {
 			return false
 		}
 	}
+	if s.since > 0 && it.Position-s.since < Page && s.overlapped(it.End()) {
+		return false
+	}
 	if it.BaseOffset < s.expect {
 		s.since = it.Position
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/chain"
 	"logtool/pkg/segment/scan"
 )
@@ -29,15 +30,16 @@ type Reader struct {
 	item    *held
 	err     error
 
-	queue    []held
-	ripe     int   // so many of the queue are settled
-	next     int64 // the offset that would follow on
-	given    int64 // and the one after the last batch given out
-	epoch    int32 // of the last batch read
-	afterGap bool  // the last batch did not
-	gaps     int   // so many did not
-	aligned  int64 // the last batch that starts where a page does
-	ended    bool
+	queue     []held
+	ripe      int          // so many of the queue are settled
+	next      int64        // the offset that would follow on
+	given     int64        // and the one after the last batch given out
+	epoch     int32        // of the last batch read
+	afterGap  bool         // the last batch did not
+	gaps      int          // so many did not
+	sequenced batch.Header // the last with a producer, once there has been a gap
+	aligned   int64        // the last batch that starts where a page does
+	ended     bool
 
 	resolved *chain.Chain
 	damage   []scan.Item // of resolved, still to come
@@ -59,7 +61,7 @@ type held struct {
 
 // Scan reads the segment from opts.Start.
 func (f *File) Scan(opts scan.Options) *Reader {
-	r := &Reader{file: f, opts: opts, scanner: f.scanner(opts), next: max(f.Base, opts.Expect, 0), position: opts.Start, epoch: -1}
+	r := &Reader{file: f, opts: opts, scanner: f.scanner(opts), next: max(f.Base, opts.Expect, 0), position: opts.Start, epoch: -1, sequenced: batch.Header{ProducerID: -1}}
 	r.given = r.next
 	if c := f.verdict.of(f); c != nil {
 		r.replay(c)
@@ -167,6 +169,12 @@ func (r *Reader) follows(it *scan.Item) bool {
 	}
 	if it.BaseOffset > r.next {
 		r.gaps++
+	}
+	if r.gaps > 0 && it.ProducerID >= 0 { // only a gap gives a batch room to move
+		if chain.Squeezed(&r.sequenced, &it.Header) {
+			return false
+		}
+		r.sequenced = it.Header
 	}
 	r.afterGap, r.next, r.epoch = it.BaseOffset > r.next, it.LastOffset+1, it.LeaderEpoch
 	return r.file.Ceiling == 0 || r.next <= r.file.Ceiling

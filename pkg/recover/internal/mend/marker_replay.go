@@ -1,11 +1,9 @@
 package mend
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
-	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/evidence"
@@ -15,25 +13,22 @@ import (
 // at each transaction only where a marker may be, not at every range.
 type replayer struct {
 	*witnesses
-	told      map[int64]batch.ControlType
-	open      *derive.Transactions
-	pending   map[int64]bool // producers for the next range to settle
-	doubted   map[int64]bool
-	bumpedTo  map[int64]int16   // by producer: the epoch of its last marker, if that raised it
-	unproven  map[int64]*ending // by producer: a marker that its next batch will tell more of
-	doubts    map[int64]string
-	lastNamed int64
+	doubts   *questions
+	open     *derive.Transactions
+	pending  map[int64]bool    // producers for the next range to settle
+	bumpedTo map[int64]int16   // by producer: the epoch of its last marker, if that raised it
+	unproven map[int64]*ending // by producer: a marker that its next batch will tell more of
 }
 
 // replay decides the endings of all ranges.
-func (w *witnesses) replay(told map[int64]batch.ControlType, doubts map[int64]string) error {
+func (w *witnesses) replay(doubts *questions) error {
 	before, err := w.load()
 	if err != nil {
 		return err
 	}
 	r := &replayer{
-		witnesses: w, told: told, doubts: doubts, open: derive.WithOpen(before),
-		pending: map[int64]bool{}, doubted: map[int64]bool{}, bumpedTo: map[int64]int16{}, unproven: map[int64]*ending{},
+		witnesses: w, doubts: doubts, open: derive.WithOpen(before),
+		pending: map[int64]bool{}, bumpedTo: map[int64]int16{}, unproven: map[int64]*ending{},
 	}
 	for _, txn := range before {
 		r.pending[txn.ProducerID] = true
@@ -43,9 +38,6 @@ func (w *witnesses) replay(told map[int64]batch.ControlType, doubts map[int64]st
 		r.add(h)
 	})
 	r.settleUpTo(math.MaxInt64)
-	if more := len(r.doubted) - len(doubts); more > 0 {
-		doubts[r.lastNamed] += fmt.Sprintf(", as may those of %d more producers", more)
-	}
 	if err != nil || len(r.unproven) == 0 {
 		return err
 	}
@@ -74,7 +66,7 @@ func (r *replayer) add(h *batch.Header) {
 		if open && h.ProducerEpoch > txn.ProducerEpoch {
 			r.bumpedTo[id] = h.ProducerEpoch
 		}
-	case !r.doubted[id] || r.doubts[id] != "":
+	case r.doubts.open(id):
 		r.pending[id] = true
 	}
 }
@@ -96,7 +88,7 @@ func (r *replayer) endAborted(l *lostRange) {
 	for _, a := range r.abortsIn(l) {
 		if txn, open := r.open.Of(a.ProducerID); open && a.FirstOffset <= txn.LastOffset && r.endings[l.Damage][a.LastOffset] == nil {
 			r.end(l, a.LastOffset, txn, batch.Abort)
-			if said, ok := r.told[txn.ProducerID]; ok && said != batch.Abort {
+			if said, ok := r.doubts.told.of(txn.ProducerID, l); ok && said != batch.Abort {
 				r.part.warn("--transaction does not apply at offset %d: the transaction index names producer %d's abort there", a.LastOffset, txn.ProducerID)
 			}
 		}
@@ -114,31 +106,20 @@ func (r *replayer) endOthers(l *lostRange) {
 		for endings[free] != nil {
 			free--
 		}
-		switch said, ok := r.told[id]; {
+		switch said, ok := r.doubts.told.of(id, l); {
 		case ok && said == StillOpen:
+			if len(r.doubts.told.At[id]) > 0 { // the next range may have another answer
+				r.pending[id] = true
+			}
 		case r.openUntil(txn) > l.last:
 			if later := r.reaching(r.openUntil(txn)); later != nil {
 				later.due = append(later.due, id)
 			}
 		case ok && free >= l.first:
 			r.end(l, free, txn, said)
-		default:
-			r.doubt(l, txn)
+		case r.doubts.ask(txn, l):
+			r.pending[id] = true // it may as well have ended in a later range
 		}
-	}
-}
-
-// doubt notes that a transaction may have ended in a range. A producer that is
-// named stays in view, since one answer would be taken for all its ranges.
-func (r *replayer) doubt(l *lostRange, txn derive.Transaction) {
-	id := txn.ProducerID
-	_, again := r.doubts[id]
-	if r.doubted[id] = true; !again && len(r.doubts) == maxDoubts {
-		return
-	}
-	r.doubts[id] = fmt.Sprintf("producer %d's transaction from offset %d may have ended in the lost %s", id, txn.FirstOffset, say.Offsets(l.first, l.last))
-	if r.pending[id], r.lastNamed = true, id; again {
-		r.doubts[id] += " or in an earlier range, and one answer is taken for each"
 	}
 }
 

@@ -16,10 +16,8 @@ import (
 // index names it, goes on where something proves that there was none, and
 // otherwise asks.
 
-const (
-	markerSize = 78 // of the batch that holds a commit or abort marker
-	maxDoubts  = 50 // that one refusal names
-)
+// markerSize is that of the batch that holds a commit or abort marker.
+const markerSize = 78
 
 // lostRange is damage that held offsets.
 type lostRange struct {
@@ -47,9 +45,9 @@ func (e *ending) at(offset int64) batch.Batch {
 
 // markers encodes the markers that go in a range's place, and adds to doubts the
 // producers that cannot be settled.
-func (w *witnesses) markers(d *check.Damage, told map[int64]batch.ControlType, doubts map[int64]string) ([]byte, error) {
+func (w *witnesses) markers(d *check.Damage, doubts *questions) ([]byte, error) {
 	if d.Open && w.endings == nil {
-		if err := w.replay(told, doubts); err != nil {
+		if err := w.replay(doubts); err != nil {
 			return nil, err
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/say"
-	"logtool/pkg/segment/batch"
 )
 
 // Wish says which of the repairs that need a flag may be made.
@@ -18,12 +17,8 @@ type Wish struct {
 	Allowed                 Risks
 	// KeepDoubtful, if set, settles what becomes of batches on which the evidence ties.
 	KeepDoubtful *bool
-	// Endings says, by producer, how transactions stood at the end of a lost range.
-	Endings map[int64]batch.ControlType
+	Endings      Endings
 }
-
-// StillOpen is the ending of a transaction that had none.
-const StillOpen batch.ControlType = -1
 
 // Recover plans a partition's repair, least loss first.
 func Recover(d *check.Diagnosis, wish Wish) (_ Result, err error) {

@@ -1,21 +1,15 @@
 package mend
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/plan"
 	"logtool/pkg/recover/internal/say"
-	"logtool/pkg/segment/batch"
 )
 
 // salvage drops the damaged bytes.
-func (p *draft) salvage(ranges []*check.Damage, told map[int64]batch.ControlType) error {
+func (p *draft) salvage(ranges []*check.Damage, told Endings) error {
 	w := &witnesses{part: p, ranges: ranges}
-	round, doubts := edits{}, map[int64]string{}
+	round, doubts := edits{}, newQuestions(told)
 	for _, d := range ranges {
 		if d.AtAnEnd() {
 			continue
@@ -24,7 +18,7 @@ func (p *draft) salvage(ranges []*check.Damage, told map[int64]batch.ControlType
 		if first <= last && !p.mayDrop() {
 			return nil
 		}
-		markers, err := w.markers(d, told, doubts)
+		markers, err := w.markers(d, doubts)
 		if err != nil {
 			return err
 		}
@@ -43,14 +37,10 @@ func (p *draft) salvage(ranges []*check.Damage, told map[int64]batch.ControlType
 			p.warn("leader epoch %d may have begun in the lost range; the epoch checkpoint keeps what it knew", d.After.LeaderEpoch)
 		}
 	}
-	if len(doubts) == 0 {
+	if len(doubts.asked) == 0 {
 		return p.cutTails(ranges, round)
 	}
-	var why, flags []string
-	for _, producer := range slices.Sorted(maps.Keys(doubts)) {
-		why, flags = append(why, doubts[producer]), append(flags, fmt.Sprintf("--transaction %d=commit|abort|open", producer))
-	}
-	p.refuse("nothing was changed: %s. The producer's log or __transaction_state tells how it stood at the end of the range. Say so with %s",
-		strings.Join(why, "; "), strings.Join(flags, " "))
+	why, flags := doubts.words()
+	p.refuse("nothing was changed: %s. The producer's log or __transaction_state tells how it stood at the end of the range. Say so with %s", why, flags)
 	return nil
 }
