@@ -59,7 +59,7 @@ func (h *history) answer() *answer {
 			continue
 		}
 		if o, ok := a.decode(s, *s.now); ok {
-			if o.Doubtful = s.now.offset < h.lossy || s.unordered; s.unordered {
+			if o.Doubtful = s.now.offset < h.lossy || s.unordered || h.mayLack(s); s.unordered {
 				a.doubt("%s: the brokers' clocks ran backwards across that time, so group %q's commit for %s may be from after it", h.path, s.Group, s.name())
 			}
 			a.group(s.Group).Offsets = append(a.group(s.Group).Offsets, o)
@@ -109,20 +109,25 @@ func (h *history) addPending(a *answer) {
 	}
 }
 
-// doubtCompacted tells what compaction may have taken. It removes a key's records
-// oldest first, so one that it has left is the right answer. It can only take an
-// answer away: for a later record, or along with a later tombstone.
+// mayLack reports whether a later record may have had the slot's answer removed. A
+// cleaner removes a key's records oldest first, so one that it has left is right.
+func (h *history) mayLack(s *slot) bool {
+	return s.later != nil && (s.now == nil && h.thinned || s.now != nil && s.now.offset < h.copied)
+}
+
+// doubtCompacted tells what compaction may have taken: for a later record, or along
+// with a later tombstone.
 func (h *history) doubtCompacted(a *answer, slots []*slot) {
 	if h.At == nil || !h.thinned {
 		return
 	}
-	lacking := slices.DeleteFunc(slices.Clone(slots), func(s *slot) bool { return s.now != nil || s.later == nil })
+	lacking := slices.DeleteFunc(slices.Clone(slots), func(s *slot) bool { return !h.mayLack(s) })
 	for len(lacking) > 0 {
 		n, first := 0, lacking[0].later.timestamp
 		for ; n < len(lacking) && lacking[n].Group == lacking[0].Group; n++ {
 			first = min(first, lacking[n].later.timestamp)
 		}
-		a.doubt("%s: compaction may have removed what group %q had committed then for %s; the oldest record left for that is from %s", h.path, lacking[0].Group, few(lacking[:n]), stamp(first))
+		a.doubt("%s: compaction may have removed what group %q had committed then for %s; the next record left for that is from %s", h.path, lacking[0].Group, few(lacking[:n]), stamp(first))
 		lacking = lacking[n:]
 	}
 	if h.thinnedAfter {

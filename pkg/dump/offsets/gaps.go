@@ -9,7 +9,6 @@ import (
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/source"
-	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/evidence"
 )
@@ -35,13 +34,17 @@ type gaps struct {
 	// and thinnedAfter from after it. It took none from the time wholeFrom on, unless that is −1.
 	thinned, thinnedAfter bool
 	wholeFrom             int64
+	// cleanedTo is how far this replica's own cleaner is known to have come. A gap
+	// past that may have been copied from a leader, while older records stayed here.
+	// Records below the offset copied lie before such a gap, and that before the moment.
+	cleanedTo, copied int64
 }
 
 const maxLosses = 5
 
 // begin notes what is lost before the first record.
-func (g *gaps) begin(log *logview.Log) error {
-	g.path, g.next = source.Spell(log.Dir), log.Start
+func (g *gaps) begin(log *opened) error {
+	g.path, g.next, g.cleanedTo = source.Spell(log.Dir), log.Start, log.cleanedTo
 	hole, err := log.HoleBefore()
 	if hole != nil {
 		g.lose(log.Start, hole)
@@ -75,6 +78,9 @@ func (g *gaps) lose(offset int64, cause error) {
 func (g *gaps) reach(r *batch.Record, late bool) {
 	if r.Offset > g.next && !g.explained {
 		g.thinned, g.thinnedAfter, g.wholeFrom = g.thinned || !g.passed || !late, g.thinnedAfter || late, r.Timestamp
+		if r.Offset > g.cleanedTo && (!g.passed || !late) {
+			g.copied = r.Offset
+		}
 	}
 	if g.passed = late; g.held != nil && !late {
 		g.lose(r.Offset, g.held)

@@ -48,7 +48,7 @@ type pending struct {
 	entry
 }
 
-func replay(ctx context.Context, log *logview.Log, options Options) (*history, error) {
+func replay(ctx context.Context, log *opened, options Options) (*history, error) {
 	h := &history{
 		Options: options, at: math.MaxInt64,
 		slots: map[string]*slot{}, open: map[int64]map[*slot]entry{}, kinds: map[kind]bool{},

@@ -48,6 +48,7 @@ func TestWhatCounts(t *testing.T) {
 		"it took a whole partition":       {"_ b=2 _ c=3", 1, "b=2", "without a trace"},
 		"it ended before the moment":      {"_ a=2 a=3 a=4", 2, "a=3", ""},
 		"it began after the moment":       {"a=1 b=2 _ b=4", 0, "a=1", ""},
+		"it was the leader's":             {"a=1 _ b=2 a=4", 2, "a=1? b=2", "then for a-0"},
 		"the longer replica":              {"a=1 | a=1 a=2", now, "a=2", ""},
 		"not a deposed leader":            {"a=1 a=7 a=8 | a=1 ^ a=2", now, "a=2", ""},
 		"the sound replica":               {"a=1 !a=2 b=3 | a=1 a=2 b=3", now, "a=2 b=3", ""},
@@ -96,6 +97,16 @@ func TestLossesThatLookLikeCompaction(t *testing.T) {
 		if fixture.Must(t, err); told(r) != c.want || !strings.Contains(strings.Join(r.Doubts, ""), c.doubt) {
 			t.Errorf("got %q, want %q with the doubt %q\n%q", told(r), c.want, c.doubt, r.Doubts)
 		}
+	}
+}
+
+func TestWhatTheOwnCleanerLeftIsRight(t *testing.T) {
+	dir := replica(t, "a=1 _ b=2 a=4")
+	fixture.Write(t, filepath.Join(dir, "..", "meta.properties"), []byte("version=1\nnode.id=1\n"))
+	fixture.Write(t, filepath.Join(dir, "..", "cleaner-offset-checkpoint"), []byte("0\n1\n__consumer_offsets 3 3\n"))
+	r, err := offsets.Read(t.Context(), []string{dir}, offsets.Options{At: new(int64(fixture.Epoch + 2))})
+	if fixture.Must(t, err); told(r) != "a=1 b=2" || len(r.Doubts) > 0 {
+		t.Errorf("%q, %q", told(r), r.Doubts)
 	}
 }
 

@@ -25,11 +25,12 @@ type replica struct {
 // opened is a replica with what its ends tell.
 type opened struct {
 	*logview.Log
-	topicID      string
-	epoch        int32 // of its last batch
-	end          int64
-	damaged      bool // at its end
-	acknowledged int64
+	topicID string
+	epoch   int32 // of its last batch
+	end     int64
+	damaged bool // at its end
+	// Its lines in the log directory's checkpoints, or 0.
+	acknowledged, cleanedTo int64
 }
 
 func (r replica) open(ctx context.Context, maxBytes int64) (*opened, error) {
@@ -44,6 +45,7 @@ func (r replica) open(ctx context.Context, maxBytes int64) (*opened, error) {
 	log.MaxBytes = maxBytes
 	o := &opened{Log: log, topicID: id.Claims}
 	o.acknowledged, _ = r.files.Line(checkpoint.HighWaterMark, r.Partition.Partition)
+	o.cleanedTo, _ = r.files.Line(checkpoint.Cleaner, r.Partition.Partition)
 	return o, log.Retry(func() error {
 		o.epoch, o.end, o.damaged = -1, log.Start, false
 		const last = 2 // segments, since the active one may be empty
@@ -100,7 +102,7 @@ func (c *cluster) answer(ctx context.Context, replicas []replica) (best *answer,
 		if best != nil && (len(best.doubts) == 0 || o.epoch != first.epoch || o.end < first.end && c.At == nil) {
 			break
 		}
-		h, err := replay(ctx, o.Log, c.Options)
+		h, err := replay(ctx, o, c.Options)
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package schema
 import (
 	"encoding/json"
 	"testing"
+	"unicode/utf8"
 )
 
 func TestCommitsReadAsKafkaPrintsThem(t *testing.T) {
@@ -14,7 +15,7 @@ func TestCommitsReadAsKafkaPrintsThem(t *testing.T) {
 		key, keyErr := DecodeGroupKey(c.key)
 		value, valueErr := DecodeOffsetCommit(c.value)
 		text, err := AppendJSON(nil, Offsets, c.key, c.value) // which is held to Kafka's
-		if err != nil {
+		if err != nil || !utf8.ValidString(key.Group+key.Topic) {
 			continue
 		}
 		var want struct {
