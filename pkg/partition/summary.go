@@ -15,6 +15,8 @@ import (
 // Summary describes a partition. A timestamp or epoch that is not known is −1.
 type Summary struct {
 	Path           string           `json:"path"`
+	LogDir         string           `json:"log_dir,omitempty"` // that holds it, if any
+	NodeID         *int32           `json:"node_id,omitempty"` // of that, if it tells
 	Topic          string           `json:"topic"`
 	Partition      int32            `json:"partition"`
 	TopicID        string           `json:"topic_id"`
@@ -52,7 +54,7 @@ func (v *View) Summary(ctx context.Context, deep bool) (s *Summary, err error) {
 	}
 	err = log.Retry(func() error {
 		s = &Summary{
-			Path: v.Path, Topic: v.Topic, Partition: v.Partition, StartOffset: log.Start, EndOffset: log.Start,
+			Path: v.Path, LogDir: source.Spell(v.place.LogDir), Topic: v.Topic, Partition: v.Partition, StartOffset: log.Start, EndOffset: log.Start,
 			LastEpoch: -1, FirstTimestamp: -1, MaxTimestamp: -1, Segments: []SegmentSummary{},
 		}
 		for i := range log.Segments {
@@ -62,6 +64,9 @@ func (v *View) Summary(ctx context.Context, deep bool) (s *Summary, err error) {
 		}
 		return nil
 	})
+	if meta := v.logDir.Meta.Claims; meta.NodeID != "" {
+		s.NodeID = new(meta.Node())
+	}
 	if err == nil {
 		err = s.addSidecars(log)
 	}

@@ -25,15 +25,15 @@ func (r Report) Stat(summaries []*partition.Summary, many bool) {
 	summaries = slices.Clone(summaries)
 	slices.SortStableFunc(summaries, func(a, b *partition.Summary) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	var total int64
-	names := map[string]int{}
+	homes := map[string]bool{}
 	for _, s := range summaries {
 		total += s.Bytes
-		names[filepath.Base(s.Path)]++
+		homes[filepath.Dir(s.Path)] = true
 	}
 	var rows [][]string
 	for _, s := range summaries[:r.atMost(tableRows, len(summaries))] {
 		name := filepath.Base(s.Path)
-		if len(names) < len(summaries) {
+		if len(homes) > 1 {
 			name = s.Path
 		}
 		rows = append(rows, r.statRow(name, s.StartOffset, s.EndOffset, s.FirstTimestamp, s.MaxTimestamp, s.Bytes, summaries[0].Bytes))
