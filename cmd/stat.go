@@ -3,6 +3,7 @@ package cmd
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -18,19 +19,32 @@ func statCommand(e *env) *cli.Command {
 directory it adds the ids, the voters and what the broker has set aside.
 For several nodes it draws the replicas that are not level.
 
-  logtool stat /var/lib/kafka          # what fills the disk?
-  logtool stat payments-0 --deep       # which transaction hangs?`,
+  logtool stat /var/lib/kafka               # what fills the disk?
+  logtool stat /var/lib/kafka --retention   # and why is it not smaller?
+  logtool stat payments-0 --deep            # which transaction hangs?`,
 		Flags: withCommon(
 			switchFlag("deep", "read every batch: codecs, producers, epochs, open transactions, timeline"),
-			maxBatchFlag(), allFlag()),
+			switchFlag("retention", "say why each partition is not smaller, and what would help"),
+			pathFlag("server-properties", "the broker's settings `FILE`, for --retention"),
+			metadataFlag(), maxBatchFlag(), allFlag()),
 		Action: e.action(e.stat),
 	}
 }
 
 func (e *env) stat(f *flags) error {
 	paths, limit := f.operands(1, -1), f.limit("max-batch-bytes")
+	properties, options := f.path("server-properties"), recover.Options{MaxBatchBytes: limit, MetadataDir: f.path("metadata")}
+	if !f.Bool("retention") && properties+options.MetadataDir != "" {
+		f.fail("--server-properties and --metadata go with --retention")
+	}
 	if f.err != nil {
 		return f.err
+	}
+	if f.Bool("retention") {
+		if f.Bool("deep") {
+			options.Depth = recover.Full
+		}
+		return e.retention(paths, properties, options)
 	}
 	var failures error
 	var damage []error
@@ -58,7 +72,7 @@ func (e *env) stat(f *flags) error {
 	}
 	if len(paths) > 1 && failures == nil {
 		var err error
-		if result.Replicas, err = recover.CompareReplicas(e.ctx, paths, recover.Options{MaxBatchBytes: limit}); err != nil {
+		if result.Replicas, err = recover.CompareReplicas(e.ctx, paths, options); err != nil {
 			e.warn(fmt.Errorf("the replicas were not all compared: %w", err))
 		}
 	}
@@ -71,6 +85,18 @@ func (e *env) stat(f *flags) error {
 		})
 	}
 	return verdict(len(damage) == 0, failures)
+}
+
+func (e *env) retention(paths []string, properties string, options recover.Options) error {
+	usages, err := recover.Retention(e.ctx, paths, properties, options)
+	if len(usages) > 0 || err == nil {
+		show(e, retentionResult{usages}, func(r report.Report) { r.Retention(usages) })
+	}
+	return verdict(!slices.ContainsFunc(usages, func(u recover.Usage) bool { return u.Damaged }), err)
+}
+
+type retentionResult struct {
+	Retention []recover.Usage `json:"retention"`
 }
 
 type statResult struct {

@@ -3,16 +3,18 @@ package cmd
 import (
 	"github.com/urfave/cli/v2"
 
+	"logtool/cmd/internal/report"
 	"logtool/pkg/recover"
 )
 
 func trimCommand(e *env) *cli.Command {
 	return &cli.Command{
-		Name: "trim", ArgsUsage: "DIR --before|--before-time|--keep VALUE", Usage: "free a full disk of the oldest segments",
+		Name: "trim", ArgsUsage: "DIR --before|--before-time|--keep|--free VALUE", Usage: "free a full disk of the oldest segments",
 		Description: `Removes whole oldest segments, never the active one. It needs no free space,
 and so insists on --no-undo or an --undo-dir elsewhere. The broker must be
-stopped.
+stopped. With --free, DIR may be a log directory.
 
+  logtool trim /var/lib/kafka --free 20GiB --dry-run
   logtool trim orders-0 --keep 50GiB --dry-run
   logtool trim orders-0 --before-time '3d ago' --undo-dir /mnt/spare
   logtool trim orders-0 --before 1200 --no-undo`,
@@ -20,6 +22,7 @@ stopped.
 			valueFlag("before", "remove segments that lie wholly below `OFFSET`"),
 			valueFlag("before-time", "remove segments whose records are all older than `TIME`"),
 			valueFlag("keep", "remove segments while at least `SIZE` remains"),
+			valueFlag("free", "remove `SIZE`, oldest segments first, from the topics that need no --force"),
 			metadataFlag(), allFlag(),
 		}, writingFlags()...)...),
 		Action: e.action(e.trim),
@@ -28,7 +31,7 @@ stopped.
 
 func (e *env) trim(f *flags) error {
 	dir := f.operands(1, 1)[0]
-	t := recover.Trimming{Writing: f.writing(), Before: f.number("before"), BeforeTime: f.time("before-time"), Keep: f.size("keep"), MetadataDir: f.path("metadata")}
+	t := recover.Trimming{Writing: f.writing(), Before: f.number("before"), BeforeTime: f.time("before-time"), Keep: f.size("keep"), Free: f.size("free"), MetadataDir: f.path("metadata")}
 	if f.err != nil {
 		return f.err
 	}
@@ -37,5 +40,9 @@ func (e *env) trim(f *flags) error {
 	if outcome != nil && t.DryRun && !t.NoUndo && t.UndoDir == "" && !e.json {
 		outcome.Warnings = append(outcome.Warnings, "without --dry-run, trim also needs --undo-dir on another disk, or --no-undo")
 	}
-	return e.showOutcome(outcome, "TRIMMED", err)
+	err = e.showOutcome(outcome, "TRIMMED", err)
+	if outcome != nil && t.Free != nil && !e.json {
+		show(e, outcome, func(r report.Report) { r.Freed(outcome.Lost) })
+	}
+	return err
 }

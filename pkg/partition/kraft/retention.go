@@ -7,13 +7,8 @@ import (
 
 // setting is a topic's own, else the node's, else the cluster's default.
 func (m *Image) setting(topic string, node int32, name string) (value string, set bool) {
-	value, set = m.configs[resource{topicResource, topic}][name]
-	for _, broker := range []string{strconv.Itoa(int(node)), ""} {
-		if !set {
-			value, set = m.configs[resource{brokerResource, broker}]["log."+name]
-		}
-	}
-	return value, set
+	value, level := m.Config(topic, node, name, "log."+name)
+	return value, level != Unset
 }
 
 // Retention is how much of a partition a broker keeps. A negative limit is none.

@@ -26,25 +26,13 @@ func Trim(d *check.Diagnosis, t Trimming) (Result, error) {
 }
 
 func (p *draft) trim(t Trimming) error {
-	if err := p.refuseUnsettled(); err != nil {
-		return err
-	}
-	n, err := p.expired(t)
+	n, err := p.trimmable(t)
 	if err != nil || len(p.Segments) == 0 {
 		return err
 	}
-	if _, err := p.Metadata(); err != nil && (!p.allowed.Has(TrimCompacted) || !p.allowed.Has(TrimTiered)) {
-		return err
-	}
 	topic, start := p.Settings(), p.Segments[n].Base
-	switch {
-	case n == 0:
-	case topic.Compacted && !p.allowed.Has(TrimCompacted):
-		p.refuse("the topic is compacted, so its oldest segment may hold a key's only value. To trim it anyway, add %s", TrimCompacted.Flag())
-	case topic.Tiered && !p.allowed.Has(TrimTiered):
-		p.refuse("the topic is tiered, so its oldest segment may not be uploaded yet. To trim it anyway, add %s", TrimTiered.Flag())
-	case p.LooksTiered() && !p.allowed.Has(TrimTiered):
-		p.refuse("its line in %s is that of a tiered topic, so its oldest segment may not be uploaded yet. To trim it anyway, add %s", checkpoint.LogStart, TrimTiered.Flag())
+	if risk, why := p.trimRisk(); n > 0 && risk != 0 {
+		p.refuse("%s. To trim it anyway, add %s", why, risk.Flag())
 	}
 	if p.held || n > 0 && !p.mayDrop() {
 		return nil
@@ -72,6 +60,54 @@ func (p *draft) trim(t Trimming) error {
 	return p.apply(nil, removals...)
 }
 
+// trimRisk is the first of the risks of trimming that is not allowed, or 0.
+func (p *draft) trimRisk() (risk Risks, why string) {
+	switch topic := p.Settings(); {
+	case topic.Compacted && !p.allowed.Has(TrimCompacted):
+		return TrimCompacted, "the topic is compacted, so its oldest segment may hold a key's only value"
+	case topic.Tiered && !p.allowed.Has(TrimTiered):
+		return TrimTiered, "the topic is tiered, so its oldest segment may not be uploaded yet"
+	case p.LooksTiered() && !p.allowed.Has(TrimTiered):
+		return TrimTiered, "its line in " + checkpoint.LogStart + " is that of a tiered topic, so its oldest segment may not be uploaded yet"
+	}
+	return 0, ""
+}
+
+// Spare is what a trim may remove from a partition.
+type Spare struct {
+	Segments []*check.Segment // oldest first
+	// Risk is what keeps it from removing any: InternalLoss for each of Kafka's own topics.
+	Risk Risks
+}
+
+// Trimmable finds the most that Trim would remove without a refusal.
+func Trimmable(d *check.Diagnosis, allowed Risks) (Spare, error) {
+	p := newDraft(d, allowed)
+	n, err := p.trimmable(Trimming{Keep: new(int64(0))})
+	if err != nil || n == 0 {
+		return Spare{}, err
+	} else if !p.mayDrop() {
+		return Spare{Risk: InternalLoss}, nil
+	} else if risk, _ := p.trimRisk(); risk != 0 {
+		return Spare{Risk: risk}, nil
+	}
+	return Spare{Segments: p.Segments[:n]}, nil
+}
+
+// Untrimmed is the result for a partition that a trim leaves alone.
+func Untrimmed(d *check.Diagnosis) (Result, error) { return newDraft(d, 0).finish() }
+
+// trimmable is expired, if the partition can be judged at all.
+func (p *draft) trimmable(t Trimming) (int, error) {
+	if err := p.refuseUnsettled(); err != nil || len(p.Segments) == 0 {
+		return 0, err
+	}
+	if _, err := p.Metadata(); err != nil && (!p.allowed.Has(TrimCompacted) || !p.allowed.Has(TrimTiered)) {
+		return 0, err
+	}
+	return p.expired(t)
+}
+
 // expired counts the oldest segments that the bound lets go.
 func (p *draft) expired(t Trimming) (n int, err error) {
 	var left int64
@@ -80,13 +116,9 @@ func (p *draft) expired(t Trimming) (n int, err error) {
 	}
 	for ; n < len(p.Segments)-1; n++ {
 		s := p.Segments[n]
-		newest := s.MaxTimestamp
-		if t.BeforeTime != nil && newest < 0 { // as a broker does for records without timestamps
-			info, err := p.Source.Stat(s.Path)
-			if err != nil {
-				return 0, err
-			}
-			newest = info.ModTime.UnixMilli()
+		newest, err := p.Newest(s)
+		if err != nil {
+			return 0, err
 		}
 		left -= s.Size
 		if t.Before != nil && s.Ceiling > *t.Before || t.Keep != nil && left < *t.Keep || t.BeforeTime != nil && newest >= *t.BeforeTime ||
