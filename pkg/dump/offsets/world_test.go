@@ -36,12 +36,12 @@ func step(t *testing.T, word string, offset int64, epoch int32) []byte {
 	}
 	b := batch.New(offset, batch.None, batch.Record{})
 	r := &b.Records[0]
-	switch topic, value, _ := strings.Cut(word, "="); {
-	case word[0] == '+':
+	switch topic, value, _ := strings.Cut(word, "="); word[0] {
+	case '+':
 		b = fixture.Marker(number(word[1:]), offset, batch.Commit)
-	case word[0] == '-':
+	case '-':
 		b = fixture.Marker(number(word[1:]), offset, batch.Abort)
-	case word[0] == '#':
+	case '#':
 		if r.Key = text(be.AppendUint16(nil, uint16(number(word[1:]))), "g"); !strings.HasSuffix(word, "-") {
 			r.Value = []byte{0, 0}
 		}
@@ -51,9 +51,10 @@ func step(t *testing.T, word string, offset int64, epoch int32) []byte {
 			break
 		}
 		r.Value = be.AppendUint64(text(be.AppendUint32(be.AppendUint64([]byte{0, 3}, uint64(number(value))), 0), ""), 0)
-		if topic == "old" {
+		switch topic {
+		case "old":
 			r.Key[1], r.Value = 0, be.AppendUint64(text(be.AppendUint64([]byte{0, 0}, uint64(number(value))), ""), 0)
-		} else if topic == "new" {
+		case "new":
 			r.Value[1] = 99
 		}
 		if _, producer, is := strings.Cut(value, "/"); is {
