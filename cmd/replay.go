@@ -27,7 +27,7 @@ them all. If it stops, the same command goes on and skips nothing.
   logtool replay orders-0 --bootstrap-server kafka:9092 --topic orders-retry \
     --from-time '2026-01-15 10:00' --key order-7`,
 		Flags: withCommon(append([]cli.Flag{
-			valueFlag("bootstrap-server", "the cluster, as `HOST:PORT`; commas part several"),
+			valueFlag("bootstrap-server", "a broker's `HOST:PORT`, or several with commas"),
 			pathFlag("command-config", "TLS and SASL from this client.properties `FILE`"),
 			valueFlag("topic", "send to `TOPIC`, not the source's own"),
 			valueFlag("partition", "send to partition `N`, not the source's own"),
@@ -52,6 +52,9 @@ func (e *env) replay(f *flags) error {
 		StateDir: f.path("state-dir"), Restart: f.Bool("restart"), Progress: e.replayProgress(),
 	}
 	for broker := range strings.SplitSeq(f.String("bootstrap-server"), ",") {
+		if _, address, found := strings.Cut(broker, "://"); found { // Kafka's tools take a listener's name too
+			broker = address
+		}
 		r.Brokers = append(r.Brokers, strings.TrimSpace(broker))
 	}
 	if n := f.number("partition"); n != nil {

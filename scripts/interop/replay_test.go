@@ -164,7 +164,7 @@ func (c *replayTarget) testTimestamps(t *testing.T) {
 	sameRecords(t, "records", c.served(t, "times", 0), records)
 
 	c.create(t, "stamped", broker.Properties{"message.timestamp.type": "LogAppendTime"})
-	c.replay(t, 0, []string{source, "--topic", "stamped"}, "replaces each timestamp")
+	c.replay(t, 0, []string{source, "--topic", "stamped", "--bootstrap-server", "PLAINTEXT://" + c.Addr() + ", " + c.Addr()}, "replaces each timestamp")
 	c.create(t, "brief", broker.Properties{"retention.ms": "604800000"})
 	c.replay(t, 0, []string{source, "--topic", "brief", "--dry-run"}, "may delete them")
 }

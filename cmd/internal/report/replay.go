@@ -32,14 +32,12 @@ func (r Report) Replayed(result *dump.Replayed, failed, restarted bool) {
 	}
 	var rows [][]string
 	var notes []string
-	for _, p := range result.Partitions {
+	for i, p := range result.Partitions {
 		if p.Records > 0 {
 			rows = append(rows, []string{
 				r.Paint(p.Path), fmt.Sprintf("%s-%d", p.Topic, p.Partition), screen.Span(p.FirstOffset, p.LastOffset), humanize.Comma(p.Records), screen.Size(p.Bytes),
 			})
 		}
-	}
-	for i, p := range result.Partitions {
 		notes = append(notes, unsent(&p, failed && i == len(result.Partitions)-1)...)
 	}
 	if more := len(rows) - shownRoutes; more > 0 && !r.All {
@@ -55,7 +53,7 @@ func (r Report) Replayed(result *dump.Replayed, failed, restarted bool) {
 	if (failed || !result.OK) && !result.DryRun && restarted {
 		notes = append(notes, "To go on from here, leave out --restart.")
 	} else if failed && !result.DryRun && result.Partitions[len(result.Partitions)-1].StoppedAt != nil {
-		notes = append(notes, "The same command goes on from there.")
+		notes = append(notes, "Once the cause is gone, the same command goes on from there.")
 	}
 	for i, note := range notes {
 		if i == 0 {
