@@ -53,7 +53,7 @@ Exit 0: done, and nothing is wrong. 1: damage, no match, a difference, or a
 decision is needed. 2: the command could not do its job.`,
 		Commands: []*cli.Command{
 			verifyCommand(e), recoverCommand(e), undoCommand(e), dumpCommand(e), lookupCommand(e), statCommand(e), offsetsCommand(e), diffCommand(e),
-			truncateCommand(e), trimCommand(e), compactCommand(e), eraseCommand(e), adoptCommand(e), carveCommand(e), rebuildMetadataCommand(e), appendCommand(e), dumpLogCommand(), completionCommand(e),
+			truncateCommand(e), trimCommand(e), compactCommand(e), eraseCommand(e), adoptCommand(e), carveCommand(e), rebuildMetadataCommand(e), appendCommand(e), replayCommand(e), dumpLogCommand(), completionCommand(e),
 		},
 		Writer:                    e.stdout,
 		ErrWriter:                 e.stderr,
