@@ -36,7 +36,7 @@ format too, unless --format does.
 			valueFlag("batch-bytes", "fill batches to `SIZE` before compression (16KiB)"),
 			valueFlag("segment-bytes", "roll segments at `SIZE` (1GiB)"),
 			valueFlag("index-interval-bytes", "the `SIZE` between index entries (4096)"),
-			valueFlag("leader-epoch", "the `EPOCH` of new batches (the log's latest)"),
+			valueFlag("leader-epoch", "the `EPOCH` of every batch (the log's latest)"),
 			valueFlag("max-record-bytes", "refuse a record past `SIZE` (64MiB)"),
 			maxBatchFlag()),
 		Action: e.action(e.append),

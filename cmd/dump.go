@@ -9,6 +9,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"logtool/cmd/internal/report"
+	"logtool/cmd/internal/screen"
 	"logtool/pkg/dump"
 )
 
@@ -22,9 +24,14 @@ Ranges are half open: --from is included and --to is not.
   logtool dump orders-0 --from-time '2h ago' --key order-7 --json
   logtool dump __consumer_offsets-12 --grep billing --tail 1
   logtool dump orders-0/00000000000000000000.log --batches
-  logtool dump orders-0 --follow --tail 0 --format value`,
+  logtool dump orders-0 --follow --tail 0 --format value
+  logtool dump orders-0 --schemas _schemas-0 --grep Berlin
+  logtool dump /var/lib/kafka --format parquet --output /lake --shard 0/4`,
 		Flags: withCommon(
-			valueFlag("format", "print as `FORMAT`: table, json, value or raw"),
+			valueFlag("format", "print as `FORMAT`: table, json, value, bytes, raw or parquet"),
+			pathFlag("output", "write Parquet under `DIR`"),
+			switchFlag("base64", "give every key and value as base64"),
+			pathFlag("schemas", "decode by the schemas of `SOURCE`: a registry's URL, a file or _schemas-0"),
 			switchFlag("batches", "one row a batch"),
 			valueFlag("from", "start at `OFFSET`"),
 			valueFlag("to", "stop before `OFFSET`"),
@@ -33,14 +40,16 @@ Ranges are half open: --from is included and --to is not.
 			valueFlag("limit", "only the first `N`", "n"),
 			valueFlag("tail", "only the last `N` of each partition"),
 			valueFlag("key", "only records with this `KEY`"),
+			keyHexFlag(),
 			valueFlag("grep", "only records whose key or value matches `REGEXP`"),
+			grepHeadersFlag(),
 			listFlag("header", "only records with the header `K=V`"),
 			valueFlag("producer-id", "only batches of this producer `ID`"),
 			switchFlag("read-committed", "only what a read_committed consumer gets"),
 			valueFlag("decode", "the `KIND` of internal records: auto, none, offsets, transactions, metadata, share or remote"),
 			switchFlag("follow", "keep printing as the partition grows", "f"),
 			switchFlag("include-damaged", "print, and mark, what parses of a damaged batch"),
-			maxBatchFlag()),
+			shardFlag(), maxBatchFlag()),
 		Action: e.action(e.dump),
 	}
 }
@@ -48,29 +57,32 @@ Ranges are half open: --from is included and --to is not.
 func (e *env) dump(f *flags) error {
 	paths := f.operands(1, -1)
 	o := dump.Options{
-		Format: f.format(), Batches: f.Bool("batches"),
+		Format: f.format(), Batches: f.Bool("batches"), Base64: f.Bool("base64"), Output: f.path("output"), Schemas: f.path("schemas"),
 		From: f.number("from"), To: f.number("to"), FromTime: f.time("from-time"), ToTime: f.time("to-time"),
 		Limit: f.number("limit"), Tail: f.number("tail"),
-		Grep: f.pattern("grep"), Headers: f.headers(true), ProducerID: f.number("producer-id"),
+		Key: f.key(), Grep: f.pattern("grep"), GrepHeaders: f.grepHeaders(), Headers: f.headers(true), ProducerID: f.number("producer-id"),
 		ReadCommitted: f.Bool("read-committed"), Decode: f.String("decode"), Follow: f.Bool("follow"),
 		IncludeDamaged: f.Bool("include-damaged"), MaxBatchBytes: f.limit("max-batch-bytes"),
 		Location: e.zone, Color: e.color, Stdin: e.stdin, Warn: e.warn,
 	}
-	if f.IsSet("key") {
-		o.Key = []byte(f.String("key"))
-	}
-	if f.err != nil {
+	if o.Shard, o.Shards = f.shard(); f.err != nil {
 		return f.err
 	}
-	if o.Follow {
+	if o.Follow || o.Format == dump.Parquet {
 		defer e.interruptible()()
 	}
 	result, err := dump.Write(e.ctx, e.stdout, paths, o)
-	searched := o.Key != nil || o.Grep != nil || o.Headers != nil || o.ProducerID != nil
+	if o.Format == dump.Parquet && (err == nil || result.Files > 0) {
+		show(e, result, func(r report.Report) {
+			r.Line("Wrote ", screen.Count(result.Rows, "record"), " in ", screen.Count(result.Files, "file"), ".")
+		})
+	}
+	// The matches may all be another worker's.
+	searched := o.Format == dump.Bytes || o.Shards < 2 && (o.Key != nil || o.Grep != nil || o.Headers != nil || o.ProducerID != nil)
 	if o.Follow && errors.Is(err, context.Canceled) || closedPipe(err) { // that is how those end
 		err, searched = nil, false
 	}
-	return verdict(result.Damaged == 0 && (result.Rows > 0 || !searched), err)
+	return verdict(result.Damaged == 0 && result.Undecoded == 0 && (result.Rows > 0 || !searched), err)
 }
 
 // format reads --format, for which --json is short.

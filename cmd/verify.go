@@ -21,7 +21,7 @@ Given several nodes, it also says what a start of the cluster would lose.
   logtool verify /var/lib/kafka --json --rate 50MiB
   ssh broker-1 cat /var/lib/kafka/orders-0/00000000000000000000.log |
     logtool verify -`,
-		Flags:  withCommon(append(checkingFlags(), switchFlag("strict", "exit 1 for warnings too"))...),
+		Flags:  withCommon(append(checkingFlags(), switchFlag("strict", "exit 1 for warnings too"), shardFlag())...),
 		Action: e.action(e.verify),
 	}
 }
@@ -31,6 +31,10 @@ func (e *env) verify(f *flags) (err error) {
 	if slices.Contains(paths, "-") && len(paths) > 1 {
 		f.fail("- reads one segment from standard input, and goes with no other path")
 	}
+	shard, shards := f.shard()
+	if paths[0] == "-" && shards > 0 {
+		f.fail("--shard goes by a partition's name, which a stream does not have")
+	}
 	if f.err != nil {
 		return f.err
 	}
@@ -38,7 +42,7 @@ func (e *env) verify(f *flags) (err error) {
 	if paths[0] == "-" {
 		result, err = recover.VerifyStream(e.ctx, e.stdin, "-", options)
 	} else {
-		result, err = recover.Verify(e.ctx, paths, options)
+		result, err = recover.VerifyShard(e.ctx, paths, shard, max(shards, 1), options)
 	}
 	if result == nil {
 		return err

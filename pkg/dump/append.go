@@ -20,7 +20,8 @@ type Input struct {
 	Format Format
 	// KeySeparator, if set, splits each line of Value into a key and a value.
 	KeySeparator []byte
-	// KeepOffsets keeps the offsets of JSON or Raw, which must rise.
+	// KeepOffsets keeps the offsets of JSON or Raw, which must rise. A raw batch
+	// then keeps its leader epoch too, unless Config gives one.
 	KeepOffsets bool
 	// Headers and Timestamp go to every record that brings none. Without a
 	// Timestamp that is the time of reading.
@@ -66,7 +67,7 @@ func Append(ctx context.Context, dir string, r io.Reader, in Input) (Appended, e
 		in.Warn(fmt.Errorf("%s: lies in a broker's log directory; append only to a partition's only replica, or the replicas fork", dir))
 	}
 	result, err := ingest.Run(ctx, p, r, ingest.Options{
-		Format: inputFormats[in.Format], KeySeparator: in.KeySeparator, KeepOffsets: in.KeepOffsets, Headers: in.Headers, Timestamp: in.Timestamp,
+		Format: inputFormats[in.Format], KeySeparator: in.KeySeparator, KeepOffsets: in.KeepOffsets, LeaderEpoch: in.Config.LeaderEpoch, Headers: in.Headers, Timestamp: in.Timestamp,
 		MaxRecordBytes: in.MaxRecordBytes, MaxBatchBytes: in.MaxBatchBytes, BatchBytes: in.Config.BatchBytes, Codec: in.Config.Codec, Warn: in.Warn,
 	})
 	if closeErr := p.Shutdown(context.Background()); !errors.Is(err, closeErr) {

@@ -4,6 +4,7 @@
 package dump
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"logtool/pkg/dump/internal/decode"
+	"logtool/pkg/dump/internal/payload"
 	"logtool/pkg/dump/internal/printer"
 	"logtool/pkg/dump/internal/sink"
 	"logtool/pkg/dump/internal/stream"
@@ -26,16 +28,24 @@ type Format string
 
 // The formats.
 const (
-	Table Format = "table" // for people; output only
-	JSON  Format = "json"  // JSON Lines
-	Value Format = "value" // each value and a newline
-	Raw   Format = "raw"   // batches as stored
+	Table   Format = "table"   // for people; output only
+	JSON    Format = "json"    // JSON Lines
+	Value   Format = "value"   // each value and a newline
+	Raw     Format = "raw"     // batches as stored
+	Bytes   Format = "bytes"   // one record's value and nothing else; output only
+	Parquet Format = "parquet" // files under Options.Output; output only
 )
 
 // Options say what Write prints. The zero value prints every record as a table.
 type Options struct {
 	Format  Format
 	Batches bool // a row for each batch, not each record
+	Base64  bool // every key and value, in JSON or Value
+	// Output is the directory for Parquet. It gets topic=T/partition=N folders,
+	// from one replica of each partition.
+	Output string
+	// If Shards is not 0, only the share of the partitions that falls to worker Shard, from 0, is read.
+	Shard, Shards int
 
 	// The range is half open. A time stands for the first offset that reaches it.
 	From, To         *int64
@@ -45,16 +55,20 @@ type Options struct {
 
 	// A record is printed if it passes every filter. On a decoded topic Key and
 	// Grep also look at the decoded text.
-	Key        []byte
-	Grep       *regexp.Regexp       // in the key or the value
-	Headers    []batch.RecordHeader // a nil value matches any
-	ProducerID *int64
+	Key         []byte
+	Grep        *regexp.Regexp       // in the key or the value
+	GrepHeaders bool                 // and in the headers
+	Headers     []batch.RecordHeader // a nil value matches any
+	ProducerID  *int64
 
 	ReadCommitted  bool   // only what a read_committed consumer gets
 	Decode         string // auto (the default), none, offsets, transactions, metadata, share or remote
 	Follow         bool   // wait for more until the context ends
 	IncludeDamaged bool   // print, and mark, what still parses of a damaged batch
 	MaxBatchBytes  int64
+	// Schemas decodes keys and values in the schema registry's framing. It is the
+	// registry's URL, a schema's file, or the _schemas partition or its log directory.
+	Schemas string
 
 	Location *time.Location // of a table's times; UTC by default
 	Color    bool
@@ -68,6 +82,10 @@ type Options struct {
 type Result struct {
 	Rows    int64
 	Damaged int64 // ranges
+	// Undecoded counts the records that name a schema and stay bytes: those that were
+	// selected, and those whose text might have been.
+	Undecoded int64
+	Files     int64 // of Parquet
 }
 
 // complete fills in the defaults, checks the options, and finds the format.
@@ -84,6 +102,12 @@ func (o *Options) complete() (*sink.Format, error) {
 		return nil, errors.New("--batches prints a table or JSON")
 	case o.IncludeDamaged && !format.Marks:
 		return nil, errors.New("--include-damaged needs a format that can mark them: table or json")
+	case o.Base64 && (o.Batches || !format.Base64):
+		return nil, errors.New("--base64 is for records as --json or --format value")
+	case (o.Format == Parquet) != (o.Output != ""):
+		return nil, errors.New("--format parquet and --output DIR need each other")
+	case o.Follow && (o.Format == Parquet || o.Format == Bytes):
+		return nil, fmt.Errorf("--follow has no end, which --format %s needs", o.Format)
 	case o.From != nil && o.FromTime != nil, o.To != nil && o.ToTime != nil:
 		return nil, errors.New("give each bound as an offset or as a time, not both")
 	case o.From != nil && o.To != nil && *o.From > *o.To:
@@ -96,7 +120,7 @@ func (o *Options) complete() (*sink.Format, error) {
 
 // Write prints files, partitions and log directories to w, in offset order. At
 // damage it calls Warn and carries on with the next intact batch. It opens files
-// read-only, creates nothing, and works beside a running broker.
+// read-only, creates nothing but Parquet's Output, and works beside a running broker.
 func Write(ctx context.Context, w io.Writer, paths []string, options Options) (Result, error) {
 	o := &options
 	format, err := o.complete()
@@ -107,24 +131,66 @@ func Write(ctx context.Context, w io.Writer, paths []string, options Options) (R
 	if err != nil {
 		return Result{}, err
 	}
-	q := stream.Query{
-		Unit: format.Unit, From: o.From, To: o.To, FromTime: o.FromTime, ToTime: o.ToTime, Limit: o.Limit, Tail: o.Tail,
-		ProducerID: o.ProducerID, Filter: stream.NewFilter(o.Key, o.Grep, o.Headers),
-		ReadCommitted: o.ReadCommitted, Follow: o.Follow, IncludeDamaged: o.IncludeDamaged, MaxBatchBytes: o.MaxBatchBytes,
-	}
 	out := &printer.Output{
-		Format: format, Style: sink.Style{Labelled: many, Location: o.Location, Color: o.Color},
+		Format: format, Style: sink.Style{Labelled: many, Location: o.Location, Color: o.Color, Base64: o.Base64},
 		Limit: *cmp.Or(o.Limit, new(int64(math.MaxInt64))), To: w, Warn: o.Warn,
+	}
+	var schemas *payload.Catalog
+	if o.Schemas != "" {
+		if schemas, err = o.openSchemas(ctx, out.Note); err != nil {
+			return Result{}, err
+		}
+	}
+	var one bytes.Buffer
+	switch o.Format {
+	case Bytes: // a second row shows that there are too many
+		out.Limit, out.To = min(out.Limit, 2), &one
+		o.Limit = &out.Limit
+	case Parquet:
+		if inputs, err = oneOfEach(ctx, inputs, out.Note); err == nil {
+			err = makeOutput(o.Output)
+		}
+		if err != nil {
+			return Result{}, err
+		}
+	}
+	files, err := o.print(ctx, inputs, schemas, out)
+	if o.Format == Bytes && err == nil {
+		out.Rows, err = writeOne(w, one.Bytes(), out.Rows, o.Warn)
+	}
+	if out.Undecoded > stream.NamedUndecoded {
+		o.Warn(fmt.Errorf("in all, %d records could not be decoded, and stay bytes", out.Undecoded))
+	} else if schemas != nil && !schemas.Used() && out.Rows > 0 && err == nil && format.Unit < stream.Headers {
+		o.Warn(errors.New("--schemas had nothing to decode: no key or value starts with a zero byte and a schema's id"))
+	}
+	return Result{out.Rows, out.Damaged, out.Undecoded, files}, err
+}
+
+// print sends each input to out, and counts the files that it makes.
+func (o *Options) print(ctx context.Context, inputs []input, schemas *payload.Catalog, out *printer.Output) (files int64, err error) {
+	q := stream.Query{
+		Unit: out.Format.Unit, From: o.From, To: o.To, FromTime: o.FromTime, ToTime: o.ToTime, Limit: o.Limit, Tail: o.Tail,
+		ProducerID: o.ProducerID, Filter: stream.NewFilter(o.Key, o.Grep, o.Headers).InHeaders(o.GrepHeaders),
+		ReadCommitted: o.ReadCommitted, Follow: o.Follow, IncludeDamaged: o.IncludeDamaged, MaxBatchBytes: o.MaxBatchBytes,
 	}
 	for _, in := range inputs {
 		if out.Rows >= out.Limit {
 			break
 		}
-		q.Decoders, out.Style.Place = decode.For(o.Decode, in.place), in.place
+		// Kafka's own records can look framed.
+		if q.Decoders, out.Style.Place = decode.For(o.Decode, in.place), in.place; schemas != nil && decode.For("auto", in.place).Data == nil {
+			q.Decoders.Payloads = schemas.Decode
+		}
 		// One bad partition does not stop the rest.
-		if err = errors.Join(err, in.print(ctx, q, out)); out.Failed != nil || ctx.Err() != nil {
+		if o.Format == Parquet {
+			n, exportErr := in.export(ctx, q, out, o.Output)
+			files, err = files+n, errors.Join(err, exportErr)
+		} else {
+			err = errors.Join(err, in.print(ctx, q, out))
+		}
+		if out.Failed != nil || ctx.Err() != nil || schemas != nil && schemas.Failed() {
 			break
 		}
 	}
-	return Result{out.Rows, out.Damaged}, err
+	return files, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"logtool/pkg/dump/internal/printer"
 	"logtool/pkg/dump/internal/stream"
@@ -29,6 +30,8 @@ func (o *Options) resolve(t source.Tree, paths []string) (inputs []input, many b
 		if path == "-" && o.Stdin != nil {
 			if o.Follow || o.ReadCommitted {
 				return nil, false, errors.New("--follow and --read-committed need files, not a stream")
+			} else if o.Format == Parquet || o.Shards != 0 {
+				return nil, false, errors.New("--format parquet and --shard go by a partition's name, which a stream does not have")
 			}
 			inputs = append(inputs, input{pipe: o.Stdin})
 			continue
@@ -51,6 +54,12 @@ func (o *Options) resolve(t source.Tree, paths []string) (inputs []input, many b
 	}
 	if o.Follow && len(inputs) != 1 {
 		return nil, false, errors.New("--follow takes one partition")
+	}
+	if shard := (layout.Shard{Index: o.Shard, Count: o.Shards}); shard != (layout.Shard{}) {
+		if err := shard.Check(); err != nil {
+			return nil, false, err
+		}
+		inputs = slices.DeleteFunc(inputs, func(in input) bool { return !shard.Has(in.place) })
 	}
 	return inputs, many, nil
 }

@@ -31,12 +31,35 @@ type Report struct {
 // Verify checks files, partitions and log directories. It changes nothing, and
 // works beside a running broker.
 func Verify(ctx context.Context, paths []string, options Options) (*Report, error) {
+	return VerifyShard(ctx, paths, 0, 1, options)
+}
+
+// VerifyShard is one worker's part of Verify: that of number shard, from 0, among
+// so many shards. Each partition falls to one worker by its name alone, with all its
+// replicas. What belongs to no partition falls to worker 0.
+func VerifyShard(ctx context.Context, paths []string, shard, shards int, options Options) (*Report, error) {
+	share, progress := layout.Shard{Index: shard, Count: shards}, options.Progress
+	if err := share.Check(); err != nil {
+		return nil, err
+	}
+	options.Progress = nil // it is of the share alone
 	j, err := newJob(ctx, paths, options)
 	if err != nil {
 		return nil, err
 	}
-	j.levels = true
-	return j.verify()
+	// The inventory stays whole: another worker's partition is not a missing one.
+	own := new(layout.LogDir)
+	for _, t := range j.tasks {
+		if share.Has(t.Partition) {
+			own.Asked = append(own.Asked, t.Partition)
+		}
+	}
+	j.levels, j.Progress = true, progress
+	j.env.Meter, j.env.Workers = check.NewMeter(j.Rate, progress, layout.Inventory{own}), max(j.Jobs/max(len(own.Asked), 1), 1)
+	if err := j.start(false); err != nil {
+		return nil, err
+	}
+	return j.checkShare(share)
 }
 
 // VerifyStream checks one segment that can be read only once. name stands for
@@ -66,9 +89,13 @@ func (j *job) verify() (*Report, error) {
 	return j.check()
 }
 
-func (j *job) check() (*Report, error) {
-	present := len(j.tasks)
+func (j *job) check() (*Report, error) { return j.checkShare(layout.Shard{Count: 1}) }
+
+func (j *job) checkShare(share layout.Shard) (*Report, error) {
+	own := func(t *task) bool { return share.Has(t.Partition) }
+	present := len(those(j.tasks, own))
 	j.addAbsent()
+	j.tasks = those(j.tasks, own)
 	var mu sync.Mutex
 	var total check.Counts
 	j.survey(j.tasks, func(t *task) (*check.Diagnosis, error) {
@@ -81,13 +108,35 @@ func (j *job) check() (*Report, error) {
 		total.Add(d.Counts)
 		return err
 	})
-	err := errors.Join(j.err(), j.examineLogDirs())
+	err := j.err()
+	if share.Index == 0 {
+		err = errors.Join(err, j.examineLogDirs())
+	}
 	j.unblockAdvice()
 	for _, t := range j.tasks {
 		if c := t.comparison(); c != nil {
 			c.Advise(t.Dir, t.Findings, j.levelCommand())
 		}
 	}
-	findings := j.findings()
+	var findings []Finding
+	if share.Index == 0 {
+		findings = j.findings()
+	} else {
+		findings = j.partitionFindings()
+	}
 	return &Report{err == nil && !hasError(findings), j.Depth, present, total.Segments, total.Batches, total.Records, total.Bytes, findings, j.replicas()}, err
+}
+
+// partitionFindings gathers only those of the partitions that were examined, and of their replicas.
+func (j *job) partitionFindings() []Finding {
+	var all [][]mend.Told
+	for _, t := range sound(j.tasks) {
+		all = append(all, t.Findings)
+	}
+	for _, g := range j.groups {
+		if g.Comparison != nil {
+			all = append(all, g.Tell(j.levelCommand()))
+		}
+	}
+	return worstFirst(all...)
 }

@@ -14,7 +14,10 @@ import (
 type Decoder func(dst, key, value []byte) ([]byte, error)
 
 // Set is the decoders of one log. A nil one leaves its records as they are.
-type Set struct{ Data, Control Decoder }
+type Set struct {
+	Data, Control Decoder
+	Payloads      Payloads // for data, if there is no Data
+}
 
 var named = map[string]Decoder{
 	"offsets": kafkas(schema.Offsets), "transactions": kafkas(schema.Transactions),
@@ -42,9 +45,9 @@ func For(name string, place layout.Partition) Set {
 	case name == "none":
 		return Set{}
 	case name != "auto":
-		return Set{named[name], schema.AppendControlJSON}
+		return Set{Data: named[name], Control: schema.AppendControlJSON}
 	case layout.IsKRaftSnapshot(place.File):
 		return For("metadata", place)
 	}
-	return Set{kafkas(schema.TopicOf(place.Topic)), schema.AppendControlJSON}
+	return Set{Data: kafkas(schema.TopicOf(place.Topic)), Control: schema.AppendControlJSON}
 }

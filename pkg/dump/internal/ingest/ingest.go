@@ -21,6 +21,7 @@ type Options struct {
 	Format                        *Format
 	KeySeparator                  []byte
 	KeepOffsets                   bool
+	LeaderEpoch                   *int32
 	Headers                       []batch.RecordHeader
 	Timestamp                     *int64
 	MaxRecordBytes, MaxBatchBytes int64

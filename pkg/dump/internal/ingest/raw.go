@@ -65,7 +65,10 @@ func (p *rawParser) take(data []byte) error {
 	if err := p.decoder.Check(data); err != nil {
 		return err
 	}
-	h = *p.decoder.Header()
+	if h = *p.decoder.Header(); p.in.LeaderEpoch != nil && h.Magic == 2 { // older formats have no epoch
+		h.LeaderEpoch = *p.in.LeaderEpoch
+		batch.Assign(data, h.BaseOffset, h.LeaderEpoch)
+	}
 	switch keep := p.in.KeepOffsets; {
 	case h.Magic < 2 && !keep:
 		return fmt.Errorf("a batch of magic %d cannot be given new offsets; add --keep-offsets", h.Magic)

@@ -21,10 +21,11 @@ type Output struct {
 	To     io.Writer
 	Warn   func(error)
 
-	Rows, Damaged int64
-	Failed        error // to write, which ends the whole run
+	Rows, Damaged, Undecoded int64
+	Failed                   error // to write, which ends the whole run
 
 	headed bool
+	named  int // undecoded records
 	noted  map[string]bool
 }
 
@@ -64,6 +65,12 @@ func (o *Output) write(text []byte, rows int64, remarks []error) error {
 
 // Note passes a remark on, once. Past a thousand it passes on only damage.
 func (o *Output) Note(remark error) {
+	if _, undecoded := errors.AsType[*stream.UndecodedError](remark); undecoded {
+		if o.named++; o.named <= stream.NamedUndecoded {
+			o.Warn(remark)
+		}
+		return
+	}
 	key, full := remark.Error(), len(o.noted) >= 1000
 	damage, isDamage := errors.AsType[*batch.CorruptionError](remark)
 	if isDamage {

@@ -58,8 +58,10 @@ func (p *printer) Flush() error {
 		p.err = p.await()
 	}
 	if p.err == nil {
+		p.out.Undecoded += s.Undecoded
 		p.err = p.out.write(p.Text, s.Rows, s.Remarks)
 	}
+	s.Undecoded = 0
 	p.Text, p.Drained, s.Rows, s.Remarks = p.Text[:0], p.Drained+1, 0, s.Remarks[:0]
 	return p.err
 }

@@ -1,7 +1,6 @@
 package sink
 
 import (
-	"encoding/base64"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -14,7 +13,7 @@ import (
 	"logtool/pkg/segment/scan"
 )
 
-var jsonLines = Format{name: "json", New: newJSON, Batches: &batchJSON, Entries: jsonEntries, Marks: true}
+var jsonLines = Format{name: "json", New: newJSON, Batches: &batchJSON, Entries: jsonEntries, Marks: true, Base64: true}
 
 // jsonLabel is the members that name the partition in each row.
 func (s Style) jsonLabel() []byte {
@@ -29,6 +28,10 @@ func (s Style) jsonLabel() []byte {
 
 func newJSON(s Style) Sink {
 	label, offsets, times := s.jsonLabel(), counter{}, counter{}
+	content := (*Buffer).content
+	if s.Base64 {
+		content = (*Buffer).encoded
+	}
 	return func(b *Buffer, row *stream.Row) {
 		e, r := row.Batch, row.Record
 		if b.Text = append(b.Text, '{'); label != nil {
@@ -38,16 +41,17 @@ func newJSON(s Style) Sink {
 		b.Text = append(offsets.append(b.Text, r.Offset), `,"timestamp":`...)
 		b.Text = times.append(b.Text, r.Timestamp)
 		b.Text = append(b.Text, `,"key`...)
-		b.content(r.Key)
+		content(b, r.Key)
 		b.Text = append(b.Text, `,"value`...)
-		b.content(r.Value)
+		content(b, r.Value)
 		for i, h := range r.Headers {
 			if i == 0 {
 				b.field(`,"headers":[{"key`, h.Key)
 			} else {
 				b.field(`},{"key`, h.Key)
 			}
-			b.field(`,"value`, h.Value)
+			b.Text = append(b.Text, `,"value`...)
+			content(b, h.Value)
 			b.Spill()
 		}
 		if len(r.Headers) > 0 {
@@ -63,8 +67,10 @@ func newJSON(s Style) Sink {
 			b.Text = append(b.Text, `,"damaged":true`...)
 		}
 		if len(row.Decoded) > 0 {
-			b.Text = append(append(b.Text, `,"decoded":`...), row.Decoded...)
-		} else if row.Undecoded != nil {
+			b.Text = append(b.Text, `,"decoded":`...)
+			b.pieces(row.Decoded)
+		}
+		if row.Undecoded != nil {
 			b.field(`,"note`, []byte(row.Undecoded.Error()))
 		}
 		b.Text = append(b.Text, "}\n"...)
@@ -94,11 +100,20 @@ func (b *Buffer) content(data []byte) {
 		}
 	}
 	if !text {
-		b.Text = append(b.Text[:start], `_base64":"`...)
-		for piece := range slices.Chunk(data, pieceBytes) {
-			b.Text = base64.StdEncoding.AppendEncode(b.Text, piece)
-			b.Spill()
-		}
+		b.Text = b.Text[:start]
+		b.encoded(data)
+		return
 	}
+	b.Text = append(b.Text, '"')
+}
+
+// encoded finishes such a member as base64, even if it is null.
+func (b *Buffer) encoded(data []byte) {
+	if data == nil {
+		b.Text = append(b.Text, `_base64":null`...)
+		return
+	}
+	b.Text = append(b.Text, `_base64":"`...)
+	b.base64(data)
 	b.Text = append(b.Text, '"')
 }

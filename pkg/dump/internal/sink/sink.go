@@ -4,7 +4,9 @@ package sink
 
 import (
 	"bufio"
+	"encoding/base64"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +14,7 @@ import (
 	"logtool/pkg/internal/layout"
 )
 
-var formats = []*Format{&table, &jsonLines, &value, &raw}
+var formats = []*Format{&table, &jsonLines, &value, &exact, &raw, &parquet}
 
 // Sink appends each row that it is given. One goroutine uses it.
 type Sink func(*Buffer, *stream.Row)
@@ -28,6 +30,7 @@ type Format struct {
 	Batches *Format            // its form with a row for each batch
 	Entries func(*bufio.Writer, Style, *stream.Entries)
 	Marks   bool // it can show that a record is damaged
+	Base64  bool // it follows Style.Base64
 }
 
 // Style is what a format knows beside the rows.
@@ -36,6 +39,7 @@ type Style struct {
 	Labelled bool // rows name their partition
 	Location *time.Location
 	Color    bool
+	Base64   bool // for every key and value
 }
 
 // Named finds a format.
@@ -59,6 +63,21 @@ type Buffer struct {
 	Text    []byte
 	Drain   func() // writes Text and empties it; nil if rows must stay whole
 	Drained int    // how often Text has been emptied
+}
+
+func (b *Buffer) pieces(text []byte) {
+	for ; len(text) > pieceBytes; text = text[pieceBytes:] {
+		b.Text = append(b.Text, text[:pieceBytes]...)
+		b.Spill()
+	}
+	b.Text = append(b.Text, text...)
+}
+
+func (b *Buffer) base64(data []byte) {
+	for piece := range slices.Chunk(data, pieceBytes) {
+		b.Text = base64.StdEncoding.AppendEncode(b.Text, piece)
+		b.Spill()
+	}
 }
 
 // Spill drains a full buffer. A sink calls it inside a large row.

@@ -80,13 +80,18 @@ func newTable(s Style) Sink {
 		b.Text = append(append(append(b.Text, label...), spaces[:max(offsetWidth-len(offset), 0)]...), offset...)
 		b.Text = append(times.append(append(b.Text, "  "...), r.Timestamp, s.Location), "  "...)
 		key, value, width := r.Key, r.Value, 0
+		whole := len(row.Decoded) > 0 && row.Payload.JSON == nil // one text stands for key and value
 		if e.Attributes.Has(batch.Control) {
 			key = []byte("<" + r.ControlType().String() + ">")
-		} else if len(row.Decoded) > 0 {
+		} else if row.Payload.Key != nil {
+			key = row.Payload.Key
+		} else if whole {
 			key = []byte("(decoded)")
 		}
-		if len(row.Decoded) > 0 {
+		if whole {
 			value = row.Decoded
+		} else if row.Payload.Value != nil {
+			value = row.Payload.Value
 		}
 		start, drained := len(b.Text), b.Drained
 		if b.cell(key); drained == b.Drained {

@@ -17,6 +17,7 @@ type Filter struct {
 	key, quotedKey []byte
 	headers        []batch.RecordHeader
 	grep           *regexp.Regexp
+	inHeaders      bool // grep searches them too
 	// A regular expression is slow, so it runs only on text that holds one of the
 	// strings that every match must.
 	needles [][]byte
@@ -43,6 +44,14 @@ func NewFilter(key []byte, grep *regexp.Regexp, headers []batch.RecordHeader) *F
 		if f.fold {
 			f.needles[i] = lower(nil, needle)
 		}
+	}
+	return f
+}
+
+// InHeaders says whether the regular expression also searches each header's name and value. It returns f.
+func (f *Filter) InHeaders(search bool) *Filter {
+	if f != nil {
+		f.inHeaders = search
 	}
 	return f
 }
@@ -114,6 +123,10 @@ func (f *Filter) matches(r *batch.Record, decoded []byte, scratch *[]byte) bool 
 			return false
 		}
 	}
+	return f.hasHeaders(r) && (f.grep == nil || f.greps(r, decoded, scratch))
+}
+
+func (f *Filter) hasHeaders(r *batch.Record) bool {
 	for _, want := range f.headers {
 		if !slices.ContainsFunc(r.Headers, func(h batch.RecordHeader) bool {
 			return bytes.Equal(h.Key, want.Key) && (want.Value == nil || h.Value != nil && bytes.Equal(h.Value, want.Value))
@@ -121,7 +134,11 @@ func (f *Filter) matches(r *batch.Record, decoded []byte, scratch *[]byte) bool 
 			return false
 		}
 	}
-	if f.grep == nil {
+	return true
+}
+
+func (f *Filter) greps(r *batch.Record, decoded []byte, scratch *[]byte) bool {
+	if f.inHeaders && slices.ContainsFunc(r.Headers, func(h batch.RecordHeader) bool { return f.finds(h.Key, scratch) || f.finds(h.Value, scratch) }) {
 		return true
 	}
 	if len(decoded) > 0 {

@@ -16,12 +16,14 @@ import (
 type Row struct {
 	Batch     *Batch
 	Record    *batch.Record
-	Decoded   []byte // JSON; empty if there is none
-	Undecoded error  // why a decoder gave none
+	Decoded   []byte         // JSON; empty if there is none
+	Undecoded error          // why a decoder gave none, or only a part
+	Payload   decode.Payload // if schemas decoded it
 }
 
 type quota struct {
 	Rows       int64 // selected since the caller last cleared it
+	Undecoded  int64 // records that their schemas left as bytes, likewise
 	room, skip int64
 }
 
@@ -36,6 +38,7 @@ type Selector struct {
 	decoder  batch.Decoder
 	folded   []byte
 	remarked int
+	failed   error // of the source of schemas
 }
 
 // Selector returns one that selects at most room rows.
@@ -68,8 +71,8 @@ func (s *Selector) Select(b *Batch, yield func(*Row) bool, retract func() bool) 
 	case b.Data != nil && (!control || q.Unit != DataRecords):
 		err = s.records(b, decoder, yield)
 	}
-	if err == nil {
-		return nil
+	if err == nil || s.failed != nil {
+		return s.failed
 	}
 	if !q.IncludeDamaged && retract() {
 		s.quota = before
@@ -86,9 +89,9 @@ func (s *Selector) records(b *Batch, decoder decode.Decoder, yield func(*Row) bo
 		data = bytes.Clone(data)
 		binary.BigEndian.PutUint32(data[8:], uint32(len(data)-12))
 	}
-	plain := decoder == nil && s.query.Filter == nil
+	plain := decoder == nil && s.query.Filter == nil && s.query.Decoders.Payloads == nil
 	s.row.Record, s.row.Decoded, s.row.Undecoded = d.Record(), s.row.Decoded[:0], nil
-	for _ = d.Reset(data); s.room > 0 && d.Next(); {
+	for _ = d.Reset(data); s.room > 0 && s.failed == nil && d.Next(); {
 		if (damaged || b.inRange(d.Record())) && (plain || s.passes(d.Record(), decoder)) && s.admit(1) && yield != nil && !yield(&s.row) {
 			break
 		}
@@ -112,7 +115,7 @@ func (s *Selector) whole(b *Batch, decoder decode.Decoder, yield func(*Row) bool
 	case b.LastOffset < b.from || b.BaseOffset >= b.to:
 		return nil
 	case countsRecords || q.Filter != nil:
-		for n, _ = 0, d.Reset(b.Data); d.Next(); {
+		for n, _ = 0, d.Reset(b.Data); s.failed == nil && d.Next(); {
 			if b.inRange(d.Record()) && s.passes(d.Record(), decoder) && (countsRecords || n == 0) {
 				n++
 			}
@@ -130,6 +133,11 @@ func (s *Selector) whole(b *Batch, decoder decode.Decoder, yield func(*Row) bool
 // passes decodes a record and applies the filter.
 func (s *Selector) passes(r *batch.Record, decoder decode.Decoder) bool {
 	row := &s.row
+	if s.query.Decoders.Payloads != nil {
+		if row.Payload = (decode.Payload{}); decoder == nil && !row.Batch.Attributes.Has(batch.Control) {
+			return s.passesBySchema(r)
+		}
+	}
 	if row.Decoded, row.Undecoded = row.Decoded[:0], nil; decoder != nil {
 		row.Decoded, row.Undecoded = decoder(row.Decoded, r.Key, r.Value)
 	}
