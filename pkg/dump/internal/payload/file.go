@@ -86,7 +86,7 @@ func (f *file) byReference(*schema, reference) (*schema, error) { return nil, ni
 // file's directory; an import may also start above that.
 func (f *file) beside(name string) (string, bool) {
 	paths := []string{filepath.Join(f.dir, name)}
-	switch f.Type {
+	switch cmp.Or(f.Type, avroType) {
 	case protobufType:
 		for dir := f.dir; filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
 			paths = append(paths, filepath.Join(filepath.Dir(dir), name))

@@ -22,8 +22,8 @@ type reader struct {
 }
 
 func (n *node) decode(dst, payload []byte) ([]byte, error) {
-	if n.kind == bytes && n.logical == "" { // the registry's serializer gives these no length
-		return text.Bytes(dst, payload), nil
+	if n.kind == bytes { // the registry's serializer gives these no length
+		return n.binary(dst, payload), nil
 	}
 	r := reader{in: payload, limit: len(dst) + text.Room(payload)}
 	if dst = r.value(dst, n, 0); r.err == nil && len(r.in) > 0 {

@@ -86,7 +86,7 @@ func (r *reader) members(dst []byte, m *definition, all []entry) []byte {
 	return dst
 }
 
-// chosen leaves of each oneof only the member that came last.
+// chosen leaves of each oneof only the member that came last, and of that only what no other member has cleared.
 func (m *definition) chosen(all []entry) []entry {
 	var winners map[int]entry
 	for _, e := range all {
@@ -100,9 +100,15 @@ func (m *definition) chosen(all []entry) []entry {
 	if winners == nil {
 		return all
 	}
+	since := map[int]int32{}
+	for _, e := range all {
+		if f := m.fields[e.number]; f != nil && f.oneof > 0 && winners[f.oneof].number != e.number {
+			since[f.oneof] = max(since[f.oneof], e.order+1)
+		}
+	}
 	return slices.DeleteFunc(all, func(e entry) bool {
 		f := m.fields[e.number]
-		return f != nil && f.oneof > 0 && winners[f.oneof].number != e.number
+		return f != nil && e.order < since[f.oneof]
 	})
 }
 
