@@ -27,44 +27,60 @@ Ranges are half open: --from is included and --to is not.
   logtool dump orders-0 --follow --tail 0 --format value
   logtool dump orders-0 --schemas _schemas-0 --grep Berlin
   logtool dump /var/lib/kafka --format parquet --output /lake --shard 0/4`,
-		Flags: withCommon(
+		Flags: withCommon(append(selectingFlags(),
 			valueFlag("format", "print as `FORMAT`: table, json, value, bytes, raw or parquet"),
 			pathFlag("output", "write Parquet under `DIR`"),
 			switchFlag("base64", "give every key and value as base64"),
 			pathFlag("schemas", "decode by the schemas of `SOURCE`: a registry's URL, a file or _schemas-0"),
 			switchFlag("batches", "one row a batch"),
-			valueFlag("from", "start at `OFFSET`"),
-			valueFlag("to", "stop before `OFFSET`"),
-			valueFlag("from-time", "start at the first record at or after `TIME`"),
-			valueFlag("to-time", "stop before the first record at or after `TIME`"),
-			valueFlag("limit", "only the first `N`", "n"),
-			valueFlag("tail", "only the last `N` of each partition"),
-			valueFlag("key", "only records with this `KEY`"),
-			keyHexFlag(),
-			valueFlag("grep", "only records whose key or value matches `REGEXP`"),
-			grepHeadersFlag(),
-			listFlag("header", "only records with the header `K=V`"),
-			valueFlag("producer-id", "only batches of this producer `ID`"),
 			switchFlag("read-committed", "only what a read_committed consumer gets"),
-			valueFlag("decode", "the `KIND` of internal records: auto, none, offsets, transactions, metadata, share or remote"),
 			switchFlag("follow", "keep printing as the partition grows", "f"),
 			switchFlag("include-damaged", "print, and mark, what parses of a damaged batch"),
-			shardFlag(), maxBatchFlag()),
+			shardFlag(),
+		)...),
 		Action: e.action(e.dump),
 	}
 }
 
-func (e *env) dump(f *flags) error {
-	paths := f.operands(1, -1)
-	o := dump.Options{
-		Format: f.format(), Batches: f.Bool("batches"), Base64: f.Bool("base64"), Output: f.path("output"), Schemas: f.path("schemas"),
+// selectingFlags are the ranges and filters.
+func selectingFlags() []cli.Flag {
+	return []cli.Flag{
+		valueFlag("from", "start at `OFFSET`"),
+		valueFlag("to", "stop before `OFFSET`"),
+		valueFlag("from-time", "start at the first record at or after `TIME`"),
+		valueFlag("to-time", "stop before the first record at or after `TIME`"),
+		valueFlag("limit", "only the first `N`", "n"),
+		valueFlag("tail", "only the last `N` of each partition"),
+		valueFlag("key", "only records with this `KEY`"),
+		keyHexFlag(),
+		valueFlag("grep", "only records whose key or value matches `REGEXP`"),
+		grepHeadersFlag(),
+		listFlag("header", "only records with the header `K=V`"),
+		valueFlag("producer-id", "only batches of this producer `ID`"),
+		valueFlag("decode", "the `KIND` of internal records: auto, none, offsets, transactions, metadata, share or remote"),
+		maxBatchFlag(),
+	}
+}
+
+// selection reads them.
+func (f *flags) selection() dump.Options {
+	return dump.Options{
 		From: f.number("from"), To: f.number("to"), FromTime: f.time("from-time"), ToTime: f.time("to-time"),
 		Limit: f.number("limit"), Tail: f.number("tail"),
 		Key: f.key(), Grep: f.pattern("grep"), GrepHeaders: f.grepHeaders(), Headers: f.headers(true), ProducerID: f.number("producer-id"),
-		ReadCommitted: f.Bool("read-committed"), Decode: f.String("decode"), Follow: f.Bool("follow"),
-		IncludeDamaged: f.Bool("include-damaged"), MaxBatchBytes: f.limit("max-batch-bytes"),
-		Location: e.zone, Color: e.color, Stdin: e.stdin, Warn: e.warn,
+		Decode: f.String("decode"), MaxBatchBytes: f.limit("max-batch-bytes"), Warn: f.env.warn,
 	}
+}
+
+func searches(o dump.Options) bool {
+	return o.Key != nil || o.Grep != nil || o.Headers != nil || o.ProducerID != nil
+}
+
+func (e *env) dump(f *flags) error {
+	paths, o := f.operands(1, -1), f.selection()
+	o.Format, o.Batches, o.Location, o.Color, o.Stdin = f.format(), f.Bool("batches"), e.zone, e.color, e.stdin
+	o.ReadCommitted, o.Follow, o.IncludeDamaged = f.Bool("read-committed"), f.Bool("follow"), f.Bool("include-damaged")
+	o.Base64, o.Output, o.Schemas = f.Bool("base64"), f.path("output"), f.path("schemas")
 	if o.Shard, o.Shards = f.shard(); f.err != nil {
 		return f.err
 	}
@@ -78,7 +94,7 @@ func (e *env) dump(f *flags) error {
 		})
 	}
 	// The matches may all be another worker's.
-	searched := o.Format == dump.Bytes || o.Shards < 2 && (o.Key != nil || o.Grep != nil || o.Headers != nil || o.ProducerID != nil)
+	searched := o.Format == dump.Bytes || o.Shards < 2 && searches(o)
 	if o.Follow && errors.Is(err, context.Canceled) || closedPipe(err) { // that is how those end
 		err, searched = nil, false
 	}

@@ -19,6 +19,7 @@ import (
 	"logtool/pkg/dump/internal/printer"
 	"logtool/pkg/dump/internal/sink"
 	"logtool/pkg/dump/internal/stream"
+	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/mount"
 	"logtool/pkg/segment/batch"
 )
@@ -40,7 +41,7 @@ const (
 type Options struct {
 	Format  Format
 	Batches bool // a row for each batch, not each record
-	Base64  bool // every key and value, in JSON or Value
+	Base64  bool // every key and value, in Table, JSON or Value
 	// Output is the directory for Parquet. It gets topic=T/partition=N folders,
 	// from one replica of each partition.
 	Output string
@@ -103,7 +104,7 @@ func (o *Options) complete() (*sink.Format, error) {
 	case o.IncludeDamaged && !format.Marks:
 		return nil, errors.New("--include-damaged needs a format that can mark them: table or json")
 	case o.Base64 && (o.Batches || !format.Base64):
-		return nil, errors.New("--base64 is for records as --json or --format value")
+		return nil, errors.New("--base64 is for records as a table, JSON or --format value")
 	case (o.Format == Parquet) != (o.Output != ""):
 		return nil, errors.New("--format parquet and --output DIR need each other")
 	case o.Follow && (o.Format == Parquet || o.Format == Bytes):
@@ -116,6 +117,19 @@ func (o *Options) complete() (*sink.Format, error) {
 		return format.Batches, nil
 	}
 	return format, nil
+}
+
+// query is what the options select of one place.
+func (o *Options) query(unit stream.Unit, place layout.Partition) stream.Query {
+	return stream.Query{
+		Unit: unit, From: o.From, To: o.To, FromTime: o.FromTime, ToTime: o.ToTime, Limit: o.Limit, Tail: o.Tail,
+		ProducerID: o.ProducerID, Filter: o.filter(), Decoders: decode.For(o.Decode, place),
+		ReadCommitted: o.ReadCommitted, Follow: o.Follow, IncludeDamaged: o.IncludeDamaged, MaxBatchBytes: o.MaxBatchBytes,
+	}
+}
+
+func (o *Options) filter() *stream.Filter {
+	return stream.NewFilter(o.Key, o.Grep, o.Headers).InHeaders(o.GrepHeaders)
 }
 
 // Write prints files, partitions and log directories to w, in offset order. At
@@ -147,15 +161,13 @@ func Write(ctx context.Context, w io.Writer, paths []string, options Options) (R
 		out.Limit, out.To = min(out.Limit, 2), &one
 		o.Limit = &out.Limit
 	case Parquet:
-		if inputs, err = oneOfEach(ctx, inputs, out.Note); err == nil {
-			err = makeOutput(o.Output)
-		}
-		if err != nil {
+		if err := makeOutput(o.Output); err != nil {
 			return Result{}, err
 		}
+		inputs, err = o.oneOfEach(ctx, inputs, out.Note)
 	}
-	files, err := o.print(ctx, inputs, schemas, out)
-	if o.Format == Bytes && err == nil {
+	files, printErr := o.print(ctx, inputs, schemas, out)
+	if err = errors.Join(err, printErr); o.Format == Bytes && err == nil {
 		out.Rows, err = writeOne(w, one.Bytes(), out.Rows, o.Warn)
 	}
 	if out.Undecoded > stream.NamedUndecoded {
@@ -168,17 +180,12 @@ func Write(ctx context.Context, w io.Writer, paths []string, options Options) (R
 
 // print sends each input to out, and counts the files that it makes.
 func (o *Options) print(ctx context.Context, inputs []input, schemas *payload.Catalog, out *printer.Output) (files int64, err error) {
-	q := stream.Query{
-		Unit: out.Format.Unit, From: o.From, To: o.To, FromTime: o.FromTime, ToTime: o.ToTime, Limit: o.Limit, Tail: o.Tail,
-		ProducerID: o.ProducerID, Filter: stream.NewFilter(o.Key, o.Grep, o.Headers).InHeaders(o.GrepHeaders),
-		ReadCommitted: o.ReadCommitted, Follow: o.Follow, IncludeDamaged: o.IncludeDamaged, MaxBatchBytes: o.MaxBatchBytes,
-	}
 	for _, in := range inputs {
 		if out.Rows >= out.Limit {
 			break
 		}
-		// Kafka's own records can look framed.
-		if q.Decoders, out.Style.Place = decode.For(o.Decode, in.place), in.place; schemas != nil && decode.For("auto", in.place).Data == nil {
+		q := o.query(out.Format.Unit, in.place)
+		if out.Style.Place = in.place; schemas != nil && decode.For("auto", in.place).Data == nil { // Kafka's own records can look framed
 			q.Decoders.Payloads = schemas.Decode
 		}
 		// One bad partition does not stop the rest.

@@ -78,22 +78,30 @@ func (in input) print(ctx context.Context, q stream.Query, out *printer.Output) 
 		}
 		return out.PrintEntries(entries)
 	}
-	log, err := logview.OpenPlaced(ctx, in.place, in.logDir)
+	log, err := in.open(ctx, q, out.Note)
 	if err != nil {
 		return err
-	}
-	log.MaxBytes = q.MaxBatchBytes
-	for _, warning := range log.Warnings {
-		out.Note(warning)
-	}
-	if hole, err := log.HoleBefore(); err != nil {
-		return err
-	} else if hole != nil && q.Tail == nil && q.FromTime == nil && (q.From == nil || *q.From < log.Start) {
-		out.Note(hole)
 	}
 	s, err := stream.OfLog(ctx, q, log, out.Note)
 	if err != nil {
 		return err
 	}
 	return out.Print(s)
+}
+
+// open opens the log, and tells note of what is amiss before the query's first batch.
+func (in input) open(ctx context.Context, q stream.Query, note func(error)) (*logview.Log, error) {
+	log, err := logview.OpenPlaced(ctx, in.place, in.logDir)
+	if err != nil {
+		return nil, err
+	}
+	log.MaxBytes = q.MaxBatchBytes
+	for _, warning := range log.Warnings {
+		note(warning)
+	}
+	hole, err := log.HoleBefore()
+	if hole != nil && q.Tail == nil && q.FromTime == nil && (q.From == nil || *q.From < log.Start) {
+		note(hole)
+	}
+	return log, err
 }

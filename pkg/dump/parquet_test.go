@@ -60,18 +60,23 @@ func TestRerunsNeitherRepeatNorLoseARecord(t *testing.T) {
 }
 
 func TestOneReplicaIsWritten(t *testing.T) {
-	short, long, lake := counted(t, "t-0", 0, 4), counted(t, "t-0", 2, 6), t.TempDir()
+	short, long, lake := counted(t, "t-0", 0, 4), counted(t, "t-0", 2, 7), t.TempDir()
 	for _, path := range fixture.Glob(t, long, "0*") { // as if retention had taken the first segment
 		fixture.Must(t, os.Rename(path, filepath.Join(long, "00000000000000000002"+filepath.Ext(path))))
 	}
-	_, said, _ := outcome(t, Options{Format: Parquet, Output: lake}, short, long, long)
-	if got := lakeOf(t, lake); got != "[2 3 4 5]" || !strings.Contains(said, "offsets 0-1 are left out") {
+	_, said, result := outcome(t, Options{Format: Parquet, Output: lake}, short, long, long)
+	if got := lakeOf(t, lake); got != "[2 3 4 5 6]" || result.Rows != 5 || !strings.Contains(said, "lacks 2 offsets that another has, the first at 0") {
 		t.Errorf("%s\n%s", got, said)
+	}
+	forked := partitionOf(t, "t-0", 0, batch.Record{Value: []byte("other")})
+	_, said, result = outcome(t, Options{Format: Parquet, Output: lake}, short, forked, counted(t, "u-0", 0, 1))
+	if !strings.Contains(said, "differ at offset 0") || result.Rows != 1 {
+		t.Errorf("a fork: %+v, %s", result, said)
 	}
 	for dir, id := range map[string]string{short: "AAAAAAAAAAAAAAAAAAAAAg", long: "AAAAAAAAAAAAAAAAAAAAAw"} {
 		fixture.Write(t, filepath.Join(dir, "partition.metadata"), []byte("version: 0\ntopic_id: "+id))
 	}
-	if _, said, _ := outcome(t, Options{Format: Parquet, Output: lake}, short, long); !strings.Contains(said, "not two whole replicas") {
+	if _, said, _ := outcome(t, Options{Format: Parquet, Output: lake}, short, long); !strings.Contains(said, "not whole replicas") {
 		t.Errorf("topics of one name: %s", said)
 	}
 }

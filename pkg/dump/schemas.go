@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"logtool/pkg/dump/internal/payload"
+	"logtool/pkg/dump/internal/stream"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
-	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment/evidence"
 )
 
@@ -44,13 +44,9 @@ func (o *Options) openSchemas(ctx context.Context, note func(error)) (*payload.C
 	if err != nil {
 		return nil, err
 	}
-	log, err := logview.OpenPlaced(ctx, places[0], logDir)
+	log, err := input{place: places[0], logDir: logDir}.open(ctx, stream.Query{MaxBatchBytes: o.MaxBatchBytes}, note)
 	if err != nil {
 		return nil, err
-	}
-	log.MaxBytes = o.MaxBatchBytes
-	for _, warning := range log.Warnings {
-		note(warning)
 	}
 	return payload.OfTopic(ctx, log, note)
 }

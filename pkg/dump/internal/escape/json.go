@@ -95,3 +95,18 @@ func JSON(dst, b []byte, checked bool) ([]byte, bool) {
 }
 
 var padding = textBlock(slices.Repeat([]byte("x"), len(textBlock{})))
+
+// Plain reports whether b is ASCII that JSON takes as it is. It rarely says no to such text.
+func Plain(b []byte) bool {
+	for ; len(b) >= 8; b = b[8:] {
+		if word := binary.LittleEndian.Uint64(b); word&0x8080808080808080 != 0 || flagged(word) != 0 {
+			return false
+		}
+	}
+	for _, c := range b {
+		if c >= utf8.RuneSelf || escapes[c]>>56 != 1 {
+			return false
+		}
+	}
+	return true
+}

@@ -3,6 +3,7 @@ package escape
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"unicode/utf8"
 )
@@ -15,6 +16,9 @@ func TestEscaping(t *testing.T) {
 			text += alphabet[random.IntN(len(alphabet)-random.IntN(2))]
 		}
 		out, ok := JSON([]byte(`"`), []byte(text), false)
+		if tail := text[len(text)-len(text)%12:]; Plain([]byte(tail)) && strings.ContainsFunc(tail, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' || r > 0x7f }) {
+			t.Fatalf("%q passes for plain", tail)
+		}
 		var back string
 		if ok != utf8.ValidString(text) || ok && (json.Unmarshal(append(out, '"'), &back) != nil || back != text) {
 			t.Fatalf("%q became %q, %v", text, out, ok)

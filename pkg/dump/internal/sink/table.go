@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"encoding/base64"
 	"fmt"
 	"path/filepath"
 	"strconv"
@@ -26,7 +27,7 @@ const (
 	spaces      = "                        "
 )
 
-var table = Format{name: "table", New: newTable, Batches: &batchTable, Entries: tableEntries, Marks: true, Heading: func(s Style) string {
+var table = Format{name: "table", New: newTable, Batches: &batchTable, Entries: tableEntries, Marks: true, Base64: true, Heading: func(s Style) string {
 	return s.heading(fmt.Sprintf("%*s  %-*s  %-*s  VALUE", offsetWidth, "OFFSET", timeWidth, "TIME ("+s.Location.String()+")", keyWidth, "KEY"))
 }}
 
@@ -73,6 +74,7 @@ func (c *clock) append(dst []byte, millis int64, zone *time.Location) []byte {
 
 func newTable(s Style) Sink {
 	label, times := s.tableLabel(), clock{}
+	var undecoded stream.Row
 	return func(b *Buffer, row *stream.Row) {
 		e, r := row.Batch, row.Record
 		var digits [20]byte
@@ -80,17 +82,21 @@ func newTable(s Style) Sink {
 		b.Text = append(append(append(b.Text, label...), spaces[:max(offsetWidth-len(offset), 0)]...), offset...)
 		b.Text = append(times.append(append(b.Text, "  "...), r.Timestamp, s.Location), "  "...)
 		key, value, width := r.Key, r.Value, 0
-		whole := len(row.Decoded) > 0 && row.Payload.JSON == nil // one text stands for key and value
+		shown := row
+		if s.Base64 {
+			key, value, shown = encoded(key), encoded(value), &undecoded
+		}
+		whole := len(shown.Decoded) > 0 && shown.Payload.JSON == nil // one text stands for key and value
 		if e.Attributes.Has(batch.Control) {
 			key = []byte("<" + r.ControlType().String() + ">")
-		} else if row.Payload.Key != nil {
+		} else if shown.Payload.Key != nil {
 			key = row.Payload.Key
 		} else if whole {
 			key = []byte("(decoded)")
 		}
 		if whole {
 			value = row.Decoded
-		} else if row.Payload.Value != nil {
+		} else if shown.Payload.Value != nil {
 			value = row.Payload.Value
 		}
 		start, drained := len(b.Text), b.Drained
@@ -109,6 +115,9 @@ func newTable(s Style) Sink {
 			b.Text = append(b.Text, [...]string{"  {", ", "}[min(i, 1)]...)
 			b.cell(h.Key)
 			b.Text = append(b.Text, '=')
+			if s.Base64 {
+				h.Value = encoded(h.Value)
+			}
 			b.cell(h.Value)
 		}
 		if len(r.Headers) > 0 {
@@ -120,6 +129,9 @@ func newTable(s Style) Sink {
 		b.Text = append(b.Text, '\n')
 	}
 }
+
+// encoded keeps null and empty as they are.
+func encoded(data []byte) []byte { return base64.StdEncoding.AppendEncode(data[:0:0], data) }
 
 func (b *Buffer) cell(data []byte) {
 	switch {

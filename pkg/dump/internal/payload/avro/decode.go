@@ -39,6 +39,11 @@ func (r *reader) fail(err error) {
 }
 
 func (r *reader) long() int64 {
+	if len(r.in) > 0 && r.in[0] < 0x80 { // most are one byte
+		b := int64(r.in[0])
+		r.in = r.in[1:]
+		return b>>1 ^ -(b & 1)
+	}
 	n, size := binary.Varint(r.in)
 	if size > 0 {
 		r.in = r.in[size:]

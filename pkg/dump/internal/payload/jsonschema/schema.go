@@ -40,18 +40,23 @@ type document struct {
 	tree any
 }
 
+type target struct {
+	from *document
+	ref  string
+}
+
 // compiler follows references from a list, so that a long chain of them takes no stack.
 type compiler struct {
 	find      text.Finder
 	documents map[string]*document
-	targets   map[string]*shape
+	targets   map[target]*shape
 	pending   []func() error
 	shapes    int
 }
 
 // Compile reads a schema. Those that it refers to come from find.
 func Compile(schema string, find text.Finder) (text.Decoder, error) {
-	c := &compiler{find: find, documents: map[string]*document{}, targets: map[string]*shape{}}
+	c := &compiler{find: find, documents: map[string]*document{}, targets: map[target]*shape{}}
 	d, err := c.read("", schema)
 	if err != nil {
 		return nil, err
@@ -89,7 +94,7 @@ func (c *compiler) noteIDs(tree any) {
 
 // refer gives the shape that a $ref will stand for.
 func (c *compiler) refer(from *document, ref string) *shape {
-	key := from.name + " " + ref
+	key := target{from, ref}
 	if c.targets[key] == nil {
 		s := new(shape)
 		c.targets[key], c.pending = s, append(c.pending, func() error {

@@ -16,8 +16,11 @@ var token = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?s)^(?:\s+|//[^\n]*|/\*.*?(?:\*/|$)|("(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|[\w.]+|.))`)
 })
 
-// maxName bounds a full name, which is copied into each name under it.
-const maxName = 1000
+// A full name is copied into each name under it, so both are bounded.
+const (
+	maxName  = 1000
+	maxTypes = 1 << 15
+)
 
 // parser reads what decoding needs of a .proto file, and passes over options,
 // services and extensions. After an error it has no more input.
@@ -128,6 +131,8 @@ func (r *parser) skipTo(ends string) {
 func (r *parser) define(in *definition, name string, d *definition) *definition {
 	if d.name = strings.TrimPrefix(in.name+"."+name, "."); len(d.name) > maxName {
 		r.fail("a name is longer than %d bytes", maxName)
+	} else if len(r.types) >= maxTypes {
+		r.fail("there are more than %d types", maxTypes)
 	}
 	r.types[d.name] = cmp.Or(r.types[d.name], d)
 	return d

@@ -35,19 +35,12 @@ type Decoder func(dst, payload []byte) ([]byte, error)
 // Finder gives the text of a schema that another names, if it has it.
 type Finder func(name string) (schema string, found bool)
 
-var plain = func() (is [256]bool) {
-	for c := ' '; c < utf8.RuneSelf; c++ {
-		is[c] = c != '"' && c != '\\'
-	}
-	return is
-}()
-
 // String appends a string, and reports whether it is UTF-8.
 func String(dst, s []byte) (_ []byte, valid bool) {
-	const short, piece = 16, 48 << 10
+	const piece = 48 << 10
 	dst = append(dst, '"')
 	switch {
-	case len(s) <= short && !slices.ContainsFunc(s, func(c byte) bool { return !plain[c] }):
+	case escape.Plain(s):
 		dst, valid = append(dst, s...), true
 	case len(s) <= piece:
 		dst, valid = escape.JSON(dst, s, false)
