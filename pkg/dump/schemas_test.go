@@ -125,6 +125,8 @@ func TestRegistry(t *testing.T) {
 		asked.Add(1)
 		user, given, _ := r.BasicAuth()
 		switch {
+		case strings.HasPrefix(r.RequestURI, "/down"):
+			panic(http.ErrAbortHandler)
 		case user != "me" || given != password:
 			http.Error(w, "no login with "+given, http.StatusUnauthorized)
 		case r.RequestURI == "/sr/schemas/ids/2":
@@ -158,8 +160,7 @@ func TestRegistry(t *testing.T) {
 	refused("http://me:hunter2@"+host+":x", "not of the form")
 	refused("htp://me:hunter2@"+host, "starts with http://")
 	refused("me:hunter2@"+host, "starts with http://")
-	server.Config.Handler = http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
-	refused("http://me:hunter2@"+host, "cannot be reached")
+	refused("http://me:hunter2@"+host+"/down", "cannot be reached")
 }
 
 func TestSchemaFilesAsTheyAreSaved(t *testing.T) {

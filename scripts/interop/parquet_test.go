@@ -78,6 +78,8 @@ func TestDuckDBReadsManyGroupsAndOddRecords(t *testing.T) {
 {"timestamp":5,"value_base64":"AAAAAAEG"}`), "append", odd, "--json").exits(t, 0)
 	schema := filepath.Join(work, "text.avsc")
 	check(t, os.WriteFile(schema, []byte(`"string"`), 0o644))
+	logtool(t, "dump", long, "--format", "parquet", "--output", lake)
+	run(t, nil, "dump", long, "--format", "parquet", "--output", lake, "--to", decimal(many-1)).exits(t, 2) // the last group tells
 	run(t, nil, "dump", long, odd, "--format", "parquet", "--output", lake, "--schemas", schema).exits(t, 1)
 
 	got := askDuckDB(t, "-list", lake, `SELECT count(DISTINCT "offset"), sum(octet_length(value)), sum(len(headers)) FROM records WHERE topic = 'long' AND partition = 7`)

@@ -24,7 +24,7 @@ type file struct {
 	path    string
 	out     vfs.File
 	size    int64
-	writer  *parquet.Writer
+	writer  *parquet.GenericWriter[table]
 	pending columns
 
 	first, last, rows int64
@@ -48,14 +48,14 @@ func create(dir string) (*file, error) {
 		return nil, err
 	}
 	options := []parquet.WriterOption{
-		parquet.SchemaOf(table{}), parquet.Compression(new(quickSnappy)), parquet.PageBufferSize(pageBytes), parquet.WriteBufferSize(1 << 20),
+		parquet.Compression(new(quickSnappy)), parquet.PageBufferSize(pageBytes), parquet.WriteBufferSize(1 << 20),
 		parquet.DataPageVersion(1), parquet.DefaultEncoding(&parquet.Plain), // which every reader knows
 	}
 	// The least and the greatest of these would be copied whole into the footer.
 	for _, path := range [][]string{{"key"}, {"value"}, {"headers", "list", "element", "key"}, {"headers", "list", "element", "value"}, {"decoded"}, {"note"}} {
 		options = append(options, parquet.SkipPageBounds(path...), parquet.SkipPageStatistics(path...))
 	}
-	f.writer = parquet.NewWriter(f, options...)
+	f.writer = parquet.NewGenericWriter[table](f, options...)
 	return f, nil
 }
 

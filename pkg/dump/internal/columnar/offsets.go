@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -34,25 +35,19 @@ func readOffsets(path string, yield func(int64) bool) error {
 	if !found || leaf.Node.Type().Kind() != parquet.Int64 {
 		return errors.New("it has no column of offsets")
 	}
-	values := make([]parquet.Value, 1024)
-	for _, group := range f.RowGroups() {
-		column := parquet.NewColumnChunkValueReader(group.ColumnChunks()[leaf.ColumnIndex])
-		for n, err := 0, error(nil); !errors.Is(err, io.EOF); {
-			if n, err = column.ReadValues(values); err != nil && !errors.Is(err, io.EOF) {
-				return errors.Join(err, column.Close())
-			}
-			for _, v := range values[:n] {
-				if !yield(v.Int64()) {
-					_ = column.Close() // it was only read
-					return nil
-				}
-			}
-		}
-		if err := column.Close(); err != nil {
+	if len(f.RowGroups()) == 0 {
+		return nil
+	}
+	column := parquet.NewColumnChunkValueReader(parquet.MultiRowGroup(f.RowGroups()...).ColumnChunks()[leaf.ColumnIndex])
+	defer func() { _ = column.Close() }() // it is only read
+	for values := make([]parquet.Value, 1024); ; {
+		n, err := column.ReadValues(values)
+		if slices.ContainsFunc(values[:n], func(v parquet.Value) bool { return !yield(v.Int64()) }) || errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
 // reaches reports whether a file has that offset or a higher one.
