@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"logtool/pkg/dump/internal/printer"
 	"logtool/pkg/dump/internal/stream"
@@ -29,6 +30,8 @@ func (o *Options) resolve(t source.Tree, paths []string) (inputs []input, many b
 		if path == "-" && o.Stdin != nil {
 			if o.Follow || o.ReadCommitted {
 				return nil, false, errors.New("--follow and --read-committed need files, not a stream")
+			} else if o.Format == Parquet || o.Shards != 0 {
+				return nil, false, errors.New("--format parquet and --shard go by a partition's name, which a stream does not have")
 			}
 			inputs = append(inputs, input{pipe: o.Stdin})
 			continue
@@ -52,6 +55,12 @@ func (o *Options) resolve(t source.Tree, paths []string) (inputs []input, many b
 	if o.Follow && len(inputs) != 1 {
 		return nil, false, errors.New("--follow takes one partition")
 	}
+	if shard := (layout.Shard{Index: o.Shard, Count: o.Shards}); shard != (layout.Shard{}) {
+		if err := shard.Check(); err != nil {
+			return nil, false, err
+		}
+		inputs = slices.DeleteFunc(inputs, func(in input) bool { return !shard.Has(in.place) })
+	}
 	return inputs, many, nil
 }
 
@@ -69,22 +78,30 @@ func (in input) print(ctx context.Context, q stream.Query, out *printer.Output) 
 		}
 		return out.PrintEntries(entries)
 	}
-	log, err := logview.OpenPlaced(ctx, in.place, in.logDir)
+	log, err := in.open(ctx, q, out.Note)
 	if err != nil {
 		return err
-	}
-	log.MaxBytes = q.MaxBatchBytes
-	for _, warning := range log.Warnings {
-		out.Note(warning)
-	}
-	if hole, err := log.HoleBefore(); err != nil {
-		return err
-	} else if hole != nil && q.Tail == nil && q.FromTime == nil && (q.From == nil || *q.From < log.Start) {
-		out.Note(hole)
 	}
 	s, err := stream.OfLog(ctx, q, log, out.Note)
 	if err != nil {
 		return err
 	}
 	return out.Print(s)
+}
+
+// open opens the log, and tells note of what is amiss before the query's first batch.
+func (in input) open(ctx context.Context, q stream.Query, note func(error)) (*logview.Log, error) {
+	log, err := logview.OpenPlaced(ctx, in.place, in.logDir)
+	if err != nil {
+		return nil, err
+	}
+	log.MaxBytes = q.MaxBatchBytes
+	for _, warning := range log.Warnings {
+		note(warning)
+	}
+	hole, err := log.HoleBefore()
+	if hole != nil && q.Tail == nil && q.FromTime == nil && (q.From == nil || *q.From < log.Start) {
+		note(hole)
+	}
+	return log, err
 }
