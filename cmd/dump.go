@@ -31,7 +31,6 @@ Ranges are half open: --from is included and --to is not.
 			valueFlag("format", "print as `FORMAT`: table, json, value, bytes, raw or parquet"),
 			pathFlag("output", "write Parquet under `DIR`"),
 			switchFlag("base64", "give every key and value as base64"),
-			pathFlag("schemas", "decode by the schemas of `SOURCE`: a registry's URL, a file or _schemas-0"),
 			switchFlag("batches", "one row a batch"),
 			switchFlag("read-committed", "only what a read_committed consumer gets"),
 			switchFlag("follow", "keep printing as the partition grows", "f"),
@@ -58,6 +57,7 @@ func selectingFlags() []cli.Flag {
 		listFlag("header", "only records with the header `K=V`"),
 		valueFlag("producer-id", "only batches of this producer `ID`"),
 		valueFlag("decode", "the `KIND` of internal records: auto, none, offsets, transactions, metadata, share or remote"),
+		pathFlag("schemas", "decode by the schemas of `SOURCE`: a registry's URL, a file or _schemas-0"),
 		maxBatchFlag(),
 	}
 }
@@ -68,7 +68,7 @@ func (f *flags) selection() dump.Options {
 		From: f.number("from"), To: f.number("to"), FromTime: f.time("from-time"), ToTime: f.time("to-time"),
 		Limit: f.number("limit"), Tail: f.number("tail"),
 		Key: f.key(), Grep: f.pattern("grep"), GrepHeaders: f.grepHeaders(), Headers: f.headers(true), ProducerID: f.number("producer-id"),
-		Decode: f.String("decode"), MaxBatchBytes: f.limit("max-batch-bytes"), Warn: f.env.warn,
+		Decode: f.String("decode"), Schemas: f.path("schemas"), MaxBatchBytes: f.limit("max-batch-bytes"), Warn: f.env.warn,
 	}
 }
 
@@ -80,7 +80,7 @@ func (e *env) dump(f *flags) error {
 	paths, o := f.operands(1, -1), f.selection()
 	o.Format, o.Batches, o.Location, o.Color, o.Stdin = f.format(), f.Bool("batches"), e.zone, e.color, e.stdin
 	o.ReadCommitted, o.Follow, o.IncludeDamaged = f.Bool("read-committed"), f.Bool("follow"), f.Bool("include-damaged")
-	o.Base64, o.Output, o.Schemas = f.Bool("base64"), f.path("output"), f.path("schemas")
+	o.Base64, o.Output = f.Bool("base64"), f.path("output")
 	if o.Shard, o.Shards = f.shard(); f.err != nil {
 		return f.err
 	}

@@ -24,7 +24,9 @@ Run the same command on every replica.
   logtool erase orders-0 --offset 1203 --offset 1300-1310 --yes`,
 		Flags: withCommon(
 			valueFlag("key", "only records with this `KEY`"),
+			keyHexFlag(),
 			valueFlag("grep", "only records whose key or value matches `REGEXP`"),
+			grepHeadersFlag(),
 			listFlag("header", "only records with the header `K=V`"),
 			listFlag("offset", "only the record at `OFFSET`, or FIRST-LAST with both"),
 			switchFlag("yes", "remove them; this cannot be undone"),
@@ -37,10 +39,7 @@ Run the same command on every replica.
 
 func (e *env) erase(f *flags) error {
 	paths := f.operands(1, -1)
-	filter := dump.Options{Grep: f.pattern("grep"), Headers: f.headers(true)}
-	if f.IsSet("key") {
-		filter.Key = []byte(f.String("key"))
-	}
+	filter := dump.Options{Key: f.key(), Grep: f.pattern("grep"), GrepHeaders: f.grepHeaders(), Headers: f.headers(true)}
 	erasure := recover.Erasure{Offsets: f.offsetRanges(), Yes: f.Bool("yes"), Allow: f.writing().Allow, UndoDir: f.path("undo-dir"), MaxBatchBytes: f.limit("max-batch-bytes")}
 	if filter.Matcher("") != nil {
 		erasure.Match = func(topic string) recover.Matcher { return filter.Matcher(topic) }

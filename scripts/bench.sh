@@ -2,7 +2,7 @@
 # Times logtool beside cat, dd and Kafka's dump tool, checks the outputs, and
 # prints the tables of docs/performance.md. It needs Linux, Java 17, Maven, about
 # 10 GiB under $TMPDIR and twenty idle minutes; the remote rows also need OpenSSH's
-# server, rclone and SeaweedFS's weed. Arguments select rows by name.
+# server, rclone and SeaweedFS's weed, and the Parquet row zstd and duckdb. Arguments select rows by name.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$(mktemp -d)

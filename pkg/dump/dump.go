@@ -120,12 +120,16 @@ func (o *Options) complete() (*sink.Format, error) {
 }
 
 // query is what the options select of one place.
-func (o *Options) query(unit stream.Unit, place layout.Partition) stream.Query {
-	return stream.Query{
+func (o *Options) query(unit stream.Unit, place layout.Partition, schemas *payload.Catalog) stream.Query {
+	q := stream.Query{
 		Unit: unit, From: o.From, To: o.To, FromTime: o.FromTime, ToTime: o.ToTime, Limit: o.Limit, Tail: o.Tail,
 		ProducerID: o.ProducerID, Filter: o.filter(), Decoders: decode.For(o.Decode, place),
 		ReadCommitted: o.ReadCommitted, Follow: o.Follow, IncludeDamaged: o.IncludeDamaged, MaxBatchBytes: o.MaxBatchBytes,
 	}
+	if schemas != nil && decode.For("auto", place).Data == nil { // Kafka's own records can look framed
+		q.Decoders.Payloads = schemas.Decode
+	}
+	return q
 }
 
 func (o *Options) filter() *stream.Filter {
@@ -184,10 +188,8 @@ func (o *Options) print(ctx context.Context, inputs []input, schemas *payload.Ca
 		if out.Rows >= out.Limit {
 			break
 		}
-		q := o.query(out.Format.Unit, in.place)
-		if out.Style.Place = in.place; schemas != nil && decode.For("auto", in.place).Data == nil { // Kafka's own records can look framed
-			q.Decoders.Payloads = schemas.Decode
-		}
+		q := o.query(out.Format.Unit, in.place, schemas)
+		out.Style.Place = in.place
 		// One bad partition does not stop the rest.
 		if o.Format == Parquet {
 			n, exportErr := in.export(ctx, q, out, o.Output)

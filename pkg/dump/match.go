@@ -17,7 +17,7 @@ type Matcher struct{ matcher stream.Matcher }
 // Matcher applies Key, Grep and Headers to the records of a topic, decoded as Decode
 // says. If none of the three is set it is nil, and matches nothing.
 func (o Options) Matcher(topic string) *Matcher {
-	filter := stream.NewFilter(o.Key, o.Grep, o.Headers)
+	filter := stream.NewFilter(o.Key, o.Grep, o.Headers).InHeaders(o.GrepHeaders)
 	if filter == nil {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"logtool/pkg/dump/internal/payload"
 	"logtool/pkg/dump/internal/printer"
 	"logtool/pkg/dump/internal/produce"
 	"logtool/pkg/dump/internal/replay"
@@ -41,6 +42,8 @@ type Replaying struct {
 	Restart  bool   // forget earlier replays into these partitions
 	// Progress is told how a partition stands after each batch.
 	Progress func(ReplayedPartition)
+
+	schemas *payload.Catalog
 }
 
 // Replayed is what Replay did, or in a dry run would do.
@@ -69,6 +72,8 @@ type ReplayedPartition struct {
 	Rejected    int64  `json:"rejected"` // records that were skipped, in any run
 	Withheld    int64  `json:"withheld"` // records in or behind an open transaction
 	Damaged     int64  `json:"damaged"`  // ranges
+	// Undecoded means that a filter could not see into some records, for want of their schemas.
+	Undecoded bool `json:"undecoded,omitempty"`
 	// StoppedAt is the first record that is not acknowledged, if one stopped it.
 	StoppedAt *int64 `json:"stopped_at,omitempty"`
 }
@@ -89,6 +94,11 @@ func Replay(ctx context.Context, paths []string, replaying Replaying) (*Replayed
 	routes, err := r.routes(paths)
 	if err != nil {
 		return nil, err
+	}
+	if o := &r.Select; o.Schemas != "" && (o.Key != nil || o.Grep != nil) { // only those look at decoded text
+		if r.schemas, err = o.openSchemas(ctx, o.Warn); err != nil {
+			return nil, err
+		}
 	}
 	targets := make([]checkpoint.Partition, len(routes))
 	for i, route := range routes {
@@ -120,7 +130,7 @@ func Replay(ctx context.Context, paths []string, replaying Replaying) (*Replayed
 		var p ReplayedPartition
 		p, err = r.send(ctx, routes[i], run.Sender(routes[i].path(), cluster.Partitions[i]), room)
 		result.Records, result.Bytes, result.Earlier = result.Records+p.Records, result.Bytes+p.Bytes, result.Earlier+p.Earlier
-		result.OK = result.OK && err == nil && p.Rejected+p.Withheld+p.Damaged == 0
+		result.OK = result.OK && err == nil && p.Rejected+p.Withheld+p.Damaged == 0 && !p.Undecoded
 		result.Partitions, room = append(result.Partitions, p), room-p.Records-p.Earlier-p.Rejected
 	}
 	return result, err
@@ -163,21 +173,23 @@ func (r *Replaying) send(ctx context.Context, route *route, s *replay.Sender, ro
 	if r.Progress != nil {
 		s.Progress = func() { r.Progress(standing()) }
 	}
+	undecoded := false
 	withheld, err := r.read(ctx, route, room, func(remark error) {
+		undecoded = undecoded || errors.As(remark, new(*stream.UndecodedError))
 		if notes.Note(remark); segfile.IsDamage(remark) {
 			s.Damage()
 		}
 	}, func(row *stream.Row) error { return s.Take(ctx, row) })
 	err = s.Finish(ctx, err)
 	p := standing()
-	p.Withheld = withheld
+	p.Withheld, p.Undecoded = withheld, undecoded
 	return p, err
 }
 
 // read lends yield at most room selected records of a route.
 func (r *Replaying) read(ctx context.Context, route *route, room int64, note func(error), yield func(*stream.Row) error) (withheld int64, err error) {
 	for _, in := range route.from {
-		reading := replay.Reading{Query: r.Select.query(stream.DataRecords, in.place), Room: room, Note: note, Yield: func(row *stream.Row) error {
+		reading := replay.Reading{Query: r.Select.query(stream.DataRecords, in.place, r.schemas), Room: room, Note: note, Yield: func(row *stream.Row) error {
 			room--
 			return yield(row)
 		}}

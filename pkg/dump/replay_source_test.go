@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -141,4 +142,19 @@ func TestReplaySelectsWhatDumpDoes(t *testing.T) {
 	if len(dirs) < 30 {
 		t.Errorf("only %d partitions", len(dirs))
 	}
+}
+
+func TestReplayFiltersOnDecodedText(t *testing.T) {
+	records := fixture.Records(0, 4)
+	for i := range records {
+		records[i].Value = []byte{0, 0, 0, 0, 1, byte(2 * i)}
+	}
+	records[3].Value[5] = 0x80 // a number that is cut short
+	s, dir := simulate(t), segmentsOf(t, []batch.Batch{batch.New(0, batch.None, records...)})
+	s.how.Select.Schemas, s.how.Select.Grep = filepath.Join(t.TempDir(), "city.avsc"), regexp.MustCompile("Berlin")
+	fixture.Write(t, s.how.Select.Schemas, []byte(`{"type":"enum","name":"City","symbols":["Oslo","Berlin","Lima"]}`))
+	if p := s.succeeds(false, dir); !p.Undecoded {
+		t.Errorf("%+v", p)
+	}
+	s.holds(1, 2)
 }

@@ -25,7 +25,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) < 2 {
-		log.Fatal("usage: bench WORK_DIR [verify|cold|small|recover|decode|lookup|append|codecs|scale|torn|transactions|pipe|remote|carve|compact|groups|replay|before]...")
+		log.Fatal("usage: bench WORK_DIR [verify|cold|small|recover|decode|lookup|append|codecs|scale|torn|transactions|pipe|remote|carve|compact|groups|replay|parquet|avro|before]...")
 	}
 	b := &bench{work: os.Args[1], made: map[string]made{}}
 	fmt.Println("| Work | logtool | Cores | Memory | Beside | Its time | Ratio |\n|---|--:|--:|--:|---|--:|--:|")
@@ -36,7 +36,7 @@ func main() {
 		{"verify", b.verify}, {"cold", b.cold}, {"small", b.small}, {"recover", b.recover}, {"decode", b.decode},
 		{"lookup", b.lookup}, {"append", b.append}, {"codecs", b.codecs}, {"scale", b.scale}, {"torn", b.torn},
 		{"transactions", b.transactions}, {"pipe", b.pipe}, {"remote", b.remote}, {"carve", b.carve},
-		{"compact", b.compact}, {"groups", b.groups}, {"replay", b.replay}, {"before", b.before},
+		{"compact", b.compact}, {"groups", b.groups}, {"replay", b.replay}, {"parquet", b.parquet}, {"avro", b.avro}, {"before", b.before},
 	} {
 		if len(os.Args) == 2 || slices.Contains(os.Args[2:], part.name) {
 			if err := part.run(); err != nil {

@@ -76,6 +76,9 @@ func unsent(p *dump.ReplayedPartition, failed bool) (notes []string) {
 	if p.Rejected > 0 {
 		say("skipped %s that the cluster rejected.", screen.Count(p.Rejected, "record"))
 	}
+	if p.Undecoded {
+		say("some records could not be decoded, so the filter may have missed them.")
+	}
 	if p.Withheld > 0 {
 		say("withheld %s in or behind an open transaction. logtool stat --deep names it; --read-uncommitted sends all.", screen.Count(p.Withheld, "record"))
 	}

@@ -108,7 +108,7 @@ func (c *court) rejectedInIsland(s stretch, kept []bool) (rejected int, leads bo
 		island.to++
 	}
 	for i := island.from; i < island.to; i++ {
-		if c.items[i].Kind.Ordered() && !kept[i] {
+		if c.items[i].Kind.Ordered() && !kept[i] && !errors.Is(c.refuted[i], errDeposed) { // that page is the log's own
 			rejected++
 		}
 	}

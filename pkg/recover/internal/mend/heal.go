@@ -3,6 +3,7 @@ package mend
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -16,7 +17,14 @@ import (
 // healAll corrects every flipped bit that has one answer.
 func (p *draft) healAll() error {
 	round := edits{}
-	for _, d := range p.open() {
+	ranges := p.open()
+	for i, d := range ranges {
+		// A batch that may have come with its doubtful neighbours has no place to be healed to.
+		if slices.ContainsFunc(ranges[max(i-1, 0):min(i+2, len(ranges))], func(other *check.Damage) bool {
+			return d.Kind == scan.BadOffset && other.Kind == scan.Doubtful && other.Segment == d.Segment && (other.Position == d.End() || other.End() == d.Position)
+		}) {
+			continue
+		}
 		flips, err := p.heal(d)
 		if err != nil {
 			return err
