@@ -9,12 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"logtool/pkg/dump/internal/replay"
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
-	"logtool/pkg/partition/logview"
 )
 
 // route is what goes to one partition of the cluster: files of one directory, or
@@ -119,20 +117,17 @@ func (r *route) add(in input) error {
 	return nil
 }
 
-func (r *route) chooseReplica(ctx context.Context, o *Options) (err error) {
+func (r *route) chooseReplica(ctx context.Context, o *Options) error {
 	if len(r.from) == 1 || r.from[0].place.File != "" {
 		return nil
 	}
-	logs := make([]*logview.Log, len(r.from))
-	for i, in := range r.from {
-		if logs[i], err = logview.OpenPlaced(ctx, in.place, in.logDir); err != nil {
-			return err
-		}
-		logs[i].MaxBytes = o.MaxBatchBytes
+	const would = "go to one partition"
+	best, err := o.fullest(ctx, r.from, would)
+	if err != nil {
+		return err
+	} else if best.lacks > 0 {
+		return clash(r.from, would, "each lack records that another has")
 	}
-	i, err := replay.Fullest(ctx, logs)
-	if err == nil {
-		r.from = r.from[i : i+1]
-	}
-	return err
+	r.from = []input{best.input}
+	return nil
 }

@@ -32,7 +32,7 @@ func (o *Options) oneOfEach(ctx context.Context, inputs []input, note func(error
 			continue
 		} else if chosen[id] = in.home(); len(copies[id]) > 1 {
 			var failed error
-			chosen[id], failed = o.fullest(ctx, copies[id], note)
+			chosen[id], failed = o.fullestHome(ctx, copies[id], note)
 			err = errors.Join(err, failed)
 		}
 	}
@@ -48,40 +48,60 @@ func (o *Options) oneOfEach(ctx context.Context, inputs []input, note func(error
 
 func (in input) home() string { return in.place.Source.Real(in.place.Dir) }
 
-// fullest gives the home of the replica that lacks the fewest offsets.
-func (o *Options) fullest(ctx context.Context, copies []input, note func(error)) (home string, err error) {
-	var dirs, ids []string
-	var replicas []*align.Replica
+// fullestHome gives the home of the replica to write to a table.
+func (o *Options) fullestHome(ctx context.Context, copies []input, note func(error)) (string, error) {
+	best, err := o.fullest(ctx, copies, "share a folder")
+	if err != nil {
+		return "", err
+	} else if best.lacks > 0 {
+		note(fmt.Errorf("%s: is written as the fullest replica, but lacks %d offsets that another has, the first at %d; logtool diff compares them", source.Spell(best.place.Dir), best.lacks, best.from))
+	}
+	return best.home(), nil
+}
+
+// replica is one of several copies, and the offsets that it lacks of what the others have.
+type replica struct {
+	input
+	lacks, from int64
+}
+
+// clash says why copies cannot do what they would.
+func clash(copies []input, would, why string) error {
+	var dirs []string
 	for _, in := range copies {
 		dirs = append(dirs, source.Spell(in.place.Dir))
 	}
-	refusal := func(why string) error {
-		return fmt.Errorf("%s would share a folder, and %s; none was written. Name only one", strings.Join(dirs, " and "), why)
-	}
+	return fmt.Errorf("%s would %s, and %s. Name only one; logtool diff compares them", strings.Join(dirs, " and "), would, why)
+}
+
+// fullest finds the replica that lacks the fewest offsets. It refuses copies that disagree.
+func (o *Options) fullest(ctx context.Context, copies []input, would string) (best replica, err error) {
+	var ids []string
+	var replicas []*align.Replica
 	for _, in := range copies {
 		id, err := evidence.TopicIDIn(in.place.Source, filepath.Join(in.place.Dir, checkpoint.TopicIDFile))
 		if id.Sound() {
 			ids = slices.Compact(append(ids, id.Claims))
 		}
 		if err != nil {
-			return "", err
+			return best, err
 		} else if len(ids) > 1 || in.place.File != "" || in.place.Identity().Number < 0 {
-			return "", refusal("are not whole replicas of one partition")
+			return best, clash(copies, would, "are not whole replicas of one partition")
 		}
-		log, err := in.open(ctx, stream.Query{MaxBatchBytes: o.MaxBatchBytes}, func(error) {}) // the one that is written speaks then
+		log, err := in.open(ctx, stream.Query{MaxBatchBytes: o.MaxBatchBytes}, func(error) {}) // the one that is taken speaks then
 		if err != nil {
-			return "", err
+			return best, err
 		}
-		replica, err := align.Open(ctx, log)
-		if replicas = append(replicas, replica); err != nil {
-			return "", err
+		opened, err := align.Open(ctx, log)
+		if replicas = append(replicas, opened); err != nil {
+			return best, err
 		}
 	}
 	lacks, from := make([]int64, len(copies)), make([]int64, len(copies))
 	err = align.Walk(ctx, replicas, func(step *align.Step) error {
 		for i, has := range step.Has {
 			if has >= 0 && has != slices.Max(step.Has) {
-				return refusal(fmt.Sprintf("differ at offset %d", step.From))
+				return clash(copies, would, fmt.Sprintf("differ at offset %d", step.From))
 			} else if has < 0 && lacks[i] == 0 {
 				from[i] = step.From
 			}
@@ -91,12 +111,11 @@ func (o *Options) fullest(ctx context.Context, copies []input, note func(error))
 		}
 		return nil
 	})
-	if err != nil {
-		return "", err
+	n := slices.Index(lacks, slices.Min(lacks))
+	for i, r := range replicas {
+		if lacks[i] == lacks[n] && len(r.Damage) > 0 { // no other has what lay there, so that must be told
+			n = i
+		}
 	}
-	best := slices.Index(lacks, slices.Min(lacks))
-	if lacks[best] > 0 {
-		note(fmt.Errorf("%s: is written as the fullest replica, but lacks %d offsets that another has, the first at %d; logtool diff compares them", dirs[best], lacks[best], from[best]))
-	}
-	return copies[best].home(), nil
+	return replica{copies[n], lacks[n], from[n]}, err
 }
