@@ -3,89 +3,10 @@ package partition
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"logtool/pkg/segment/batch"
 )
-
-type requestKind uint8
-
-const (
-	oneRecord   requestKind = iota // data is its key and value
-	newBatches                     // data is batches that need offsets
-	keptBatches                    // data is batches that bring their own
-	syncLog
-)
-
-// request is a call on its way to the writer. It owns all that it points to,
-// since a cancelled caller does not wait for it.
-type request struct {
-	kind     requestKind
-	record   Record
-	data     []byte
-	builder  batch.Builder
-	borrowed bool // data is the caller's
-
-	first, end int64 // the offsets that the writer gave it
-	err        error
-	done       chan struct{}
-}
-
-const maxPooledBytes = 4 << 20
-
-var requests = sync.Pool{New: func() any { return &request{done: make(chan struct{}, 1), data: []byte{}} }}
-
-func newRequest(kind requestKind) *request {
-	r := requests.Get().(*request)
-	r.kind, r.data, r.err = kind, r.data[:0], nil
-	return r
-}
-
-// call hands r to the writer, waits for it, and recycles it.
-func (p *Partition) call(ctx context.Context, r *request) (first, end int64, err error) {
-	if err := p.send(ctx, r); err != nil {
-		return 0, 0, err
-	}
-	if cancelled := ctx.Done(); cancelled == nil {
-		<-r.done
-	} else {
-		select {
-		case <-r.done:
-		case <-cancelled:
-			return 0, 0, ctx.Err()
-		}
-	}
-	first, end, err = r.first, r.end, r.err
-	if !r.borrowed && cap(r.data) <= maxPooledBytes {
-		requests.Put(r)
-	}
-	return first, end, err
-}
-
-func (p *Partition) send(ctx context.Context, r *request) error {
-	p.senders.RLock()
-	defer p.senders.RUnlock()
-	if p.closed() {
-		return ErrClosed
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case p.inbox <- r:
-		return nil
-	default:
-	}
-	select {
-	case p.inbox <- r:
-		return nil
-	case <-p.closing:
-		return ErrClosed
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
 
 // Append writes a record and returns its offset. A call that is cancelled once
 // queued may still be written.
@@ -162,18 +83,40 @@ func checkSize(records []Record) error {
 	return nil
 }
 
-// AppendRaw writes encoded batches, whose checksums it checks first, and returns
-// the offsets that they cover, from first up to but not including end. They get
-// new base offsets and the partition's leader epoch, unless keepOffsets is set:
-// then offsets must rise, epochs must not fall, an epoch of −1 becomes the
-// partition's, and magic 0 and 1 are taken too.
+// AppendRaw writes encoded batches, once it has checked their checksums and held
+// their records against their headers, and returns the offsets that they cover,
+// from first up to but not including end. They get new base offsets and the
+// partition's leader epoch, unless keepOffsets is set: then offsets must rise,
+// epochs must not fall, an epoch of −1 becomes the partition's, magic 0 and 1 are
+// taken too, and an empty log starts where the first batch does.
 //
 // It takes batches over until it returns, and for good if ctx ends the call.
 // After an error HighWaterMark tells how many of them were written.
 func (p *Partition) AppendRaw(ctx context.Context, batches []byte, keepOffsets bool) (first, end int64, err error) {
+	var d batch.Decoder
+	return p.appendEncoded(ctx, batches, keepOffsets, func(h *batch.Header, data []byte) error {
+		if err := h.Verify(data); err != nil {
+			return err
+		}
+		return d.Check(data)
+	})
+}
+
+// AppendUnchecked is AppendRaw for batches that the caller has just encoded or
+// checked. It reads only their headers.
+func (p *Partition) AppendUnchecked(ctx context.Context, batches []byte, keepOffsets bool) (first, end int64, err error) {
+	return p.appendEncoded(ctx, batches, keepOffsets, func(h *batch.Header, data []byte) error {
+		if h.Parse(data) == nil && h.Size <= int64(len(data)) {
+			return nil
+		}
+		return h.Verify(data) // which says what is wrong
+	})
+}
+
+func (p *Partition) appendEncoded(ctx context.Context, batches []byte, keepOffsets bool, parse func(*batch.Header, []byte) error) (first, end int64, err error) {
 	var h batch.Header
 	for at := int64(0); at < int64(len(batches)); at += h.Size {
-		if err := h.Verify(batches[at:]); err != nil {
+		if err := parse(&h, batches[at:]); err != nil {
 			return 0, 0, fmt.Errorf("the batch at position %d: %w", at, err)
 		}
 		if h.Magic < 2 && !keepOffsets {
@@ -185,11 +128,4 @@ func (p *Partition) AppendRaw(ctx context.Context, batches []byte, keepOffsets b
 		r.kind = keptBatches
 	}
 	return p.call(ctx, r)
-}
-
-// Sync returns once the kernel has synced all that was appended before it.
-// After a failed sync the partition refuses writes.
-func (p *Partition) Sync(ctx context.Context) error {
-	_, _, err := p.call(ctx, newRequest(syncLog))
-	return err
 }

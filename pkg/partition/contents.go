@@ -85,6 +85,15 @@ type tally struct {
 	decoder   batch.Decoder
 }
 
+// Counted is the summary's Contents, and whether it has any. Unlike the embedded
+// fields, it is safe on a summary that is not deep, and on a nil one.
+func (s *Summary) Counted() (Contents, bool) {
+	if s == nil || s.Contents == nil {
+		return Contents{}, false
+	}
+	return *s.Contents, true
+}
+
 func (s *Summary) addContents(ctx context.Context, log *logview.Log) error {
 	s.Contents = &Contents{Codecs: []CodecUse{}, Producers: []Producer{}, Epochs: []Epoch{}, OpenTransactions: []OpenTransaction{}, Timeline: []Period{}}
 	// The newest snapshot knows the transactions whose first batches are gone.

@@ -1,29 +1,43 @@
 package partition
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
-	"logtool/pkg/internal/layout"
-	"logtool/pkg/internal/vfs"
 	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/scan"
 )
 
-func (p *Partition) epochPath() string { return filepath.Join(p.place.Dir, checkpoint.EpochFile) }
-
-func (p *Partition) readEpochs() error {
-	stored, err := evidence.Epochs(p.place.Source, p.place.Dir)
-	if p.epochs = stored.Claims; stored.Fault != nil {
-		return fmt.Errorf("%s: %w; run logtool recover first", stored.Path, stored.Fault)
+// EndOfEpoch tells where a leader epoch ends, as a leader tells a follower: found is
+// the log's latest epoch that is not above the one asked for, and end is where the
+// next begins, or the high-water mark. An epoch before the log's first is found as
+// it is, and ends where that begins. In a log without epochs found is −1.
+func (p *Partition) EndOfEpoch(epoch int32) (found int32, end int64) {
+	p.reshaping.RLock()
+	defer p.reshaping.RUnlock()
+	end = p.HighWaterMark() // first, since an epoch is on record before its batches
+	epochs := p.segments.Load().epochs
+	switch later := slices.IndexFunc(epochs, func(e checkpoint.Epoch) bool { return e.Epoch > epoch }); later {
+	case -1:
+		return latest(epochs), end
+	case 0:
+		return epoch, epochs[0].StartOffset
+	default:
+		return epochs[later-1].Epoch, epochs[later].StartOffset
 	}
-	return err
+}
+
+func (p *Partition) readEpochs() ([]checkpoint.Epoch, error) {
+	stored, err := evidence.Epochs(p.place.Source, p.place.Dir)
+	if stored.Fault != nil {
+		return nil, fmt.Errorf("%s: %w; run logtool recover first", stored.Path, stored.Fault)
+	}
+	return stored.Claims, err
 }
 
 // resumeEpochs brings the checkpoint into line with the end of the log, and
@@ -33,7 +47,7 @@ func (p *Partition) resumeEpochs(log *logview.Log) error {
 	if err := log.Relist(); err != nil {
 		return err
 	}
-	epochs := slices.DeleteFunc(slices.Clone(p.epochs), func(e checkpoint.Epoch) bool { return e.StartOffset > end })
+	epochs := slices.DeleteFunc(slices.Clone(p.segments.Load().epochs), func(e checkpoint.Epoch) bool { return e.StartOffset > end })
 	runs, err := epochRuns(ctx, log, max(end-1, 0))
 	if n := len(runs); err == nil && n > 0 && runs[n-1].Epoch > latest(epochs) { // it is missing or behind
 		from := log.Start
@@ -56,9 +70,6 @@ func (p *Partition) resumeEpochs(log *logview.Log) error {
 			return fmt.Errorf("%s: leader epoch %d lies below the log's latest, %d", p.place.Dir, *wanted, p.epoch)
 		}
 		p.epoch = *wanted
-	}
-	if slices.Equal(epochs, p.epochs) {
-		return nil
 	}
 	return p.storeEpochs(epochs)
 }
@@ -89,25 +100,32 @@ func (p *Partition) beginEpoch(epoch int32, offset int64) error {
 			return err
 		}
 	}
-	if err := p.storeEpochs(checkpoint.AssignEpoch(p.epochs, checkpoint.Epoch{Epoch: epoch, StartOffset: offset})); err != nil {
+	if err := p.storeEpochs(checkpoint.AssignEpoch(p.segments.Load().epochs, checkpoint.Epoch{Epoch: epoch, StartOffset: offset})); err != nil {
 		return err
 	}
 	p.epoch = max(p.epoch, epoch)
 	return nil
 }
 
+// startEpochsAt drops the epochs that end by the log start, as a broker does.
+func (p *Partition) startEpochsAt(start int64) error {
+	epochs := slices.Clone(p.segments.Load().epochs)
+	for len(epochs) > 1 && epochs[1].StartOffset <= start {
+		epochs = epochs[1:]
+	}
+	if len(epochs) > 0 {
+		epochs[0].StartOffset = max(epochs[0].StartOffset, start)
+	}
+	return p.storeEpochs(epochs)
+}
+
 func (p *Partition) storeEpochs(epochs []checkpoint.Epoch) error {
-	dir := p.place.Dir
-	attr, err := vfs.Like(dir, checkpoint.EpochFile, layout.Name(p.segments.Load().active.BaseOffset(), layout.Log))
-	if err != nil {
+	if slices.Equal(epochs, p.segments.Load().epochs) {
+		return nil
+	}
+	if err := p.replace(filepath.Join(p.place.Dir, checkpoint.EpochFile), checkpoint.FormatEpochs(epochs)); err != nil {
 		return err
 	}
-	if _, err := layout.MakeStateDir(dir); err != nil {
-		return err
-	}
-	if err := vfs.Replace(p.epochPath(), p.statePath("new-epochs"), bytes.NewReader(checkpoint.FormatEpochs(epochs)), attr); err != nil {
-		return err
-	}
-	p.epochs = epochs
+	p.publish(func(s *segments) { s.epochs = epochs })
 	return nil
 }

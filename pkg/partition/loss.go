@@ -2,8 +2,11 @@ package partition
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
+
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
@@ -11,7 +14,6 @@ import (
 	"logtool/pkg/segment/chain"
 	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/segfile"
-	"slices"
 )
 
 // checkLog refuses a log on which new records would hide what is wrong with it. It
@@ -38,10 +40,29 @@ func (p *Partition) checkLog(log *logview.Log, logDir *evidence.LogDir) (*chain.
 
 // note adds to the partition's ledger, so that a gap is known to be no new loss.
 func (p *Partition) note(kind string, offsets checkpoint.Range) error {
+	return p.editLedger(func(lines []checkpoint.Decision) []checkpoint.Decision {
+		return append(lines, checkpoint.Decision{Kind: kind, Range: offsets})
+	})
+}
+
+// editLedger rewrites the ledger if edit changes it. An empty one is removed.
+func (p *Partition) editLedger(edit func([]checkpoint.Decision) []checkpoint.Decision) error {
 	ledger, err := evidence.Ledger(p.place.Source, p.place.Dir)
 	if err != nil {
 		return err
 	}
+	switch lines := edit(slices.Clone(ledger.Claims)); {
+	case slices.Equal(lines, ledger.Claims):
+		return nil
+	case len(lines) == 0:
+		return cmp.Or(vfs.Remove(ledger.Path), vfs.SyncDir(p.statePath("")))
+	default:
+		return p.replace(ledger.Path, checkpoint.FormatLedger(lines))
+	}
+}
+
+// replace puts one of the partition's small files in place, atomically and durably.
+func (p *Partition) replace(path string, data []byte) error {
 	attr, err := vfs.Like(p.place.Dir, checkpoint.EpochFile, layout.Name(p.segments.Load().active.BaseOffset(), layout.Log))
 	if err == nil {
 		_, err = layout.MakeStateDir(p.place.Dir)
@@ -49,6 +70,8 @@ func (p *Partition) note(kind string, offsets checkpoint.Range) error {
 	if err != nil {
 		return err
 	}
-	data := checkpoint.FormatLedger(append(ledger.Claims, checkpoint.Decision{Kind: kind, Range: offsets}))
-	return vfs.Replace(ledger.Path, p.statePath("new-lost"), bytes.NewReader(data), attr)
+	return vfs.Replace(path, p.statePath(scratchFile), bytes.NewReader(data), attr)
 }
+
+// scratchFile, in the state directory, is a small file's next content.
+const scratchFile = "new"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
@@ -12,8 +11,6 @@ import (
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment"
-	"logtool/pkg/segment/batch"
-	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/segfile"
 )
@@ -22,13 +19,17 @@ const inboxSize = 1024
 
 // Open creates or recovers a partition directory, locks it, and starts the writer.
 //
-// It fails with ErrLocked while a broker or another writer holds the directory
-// or the log directory around it. A torn tail is cut, kept under .logtool and
-// reported by Cut. Damage that intact batches follow is a
+// It fails with ErrLocked while a broker or another writer holds the directory, or
+// another process the log directory around it. A torn tail is cut, kept under
+// .logtool and reported by Cut. Damage that intact batches follow is a
 // *segment.CorruptionError, with one exception: what this package wrote itself
 // and never synced is cut from the first hole on, as a power cut requires.
 func Open(dir string, config Config) (*Partition, error) {
 	if err := cmp.Or(config.complete(), mount.RefuseWrite(dir)); err != nil {
+		return nil, err
+	}
+	dir, err := vfs.Abs(dir)
+	if err != nil {
 		return nil, err
 	}
 	place, err := layout.PartitionAt(vfs.Host, dir)
@@ -36,29 +37,17 @@ func Open(dir string, config Config) (*Partition, error) {
 		return nil, err
 	}
 	p := &Partition{place: place, config: config, inbox: make(chan *request, inboxSize), closing: make(chan struct{}), stopped: make(chan struct{})}
+	p.turn.Lock()
+	defer p.turn.Unlock()
 	if err := p.open(); err != nil {
 		if s := p.segments.Load(); s != nil {
 			_ = s.active.Close() // the first error is the one to tell
 		}
 		return nil, errors.Join(err, p.release(p.cut == nil))
 	}
+	p.retain(true)
 	go p.run()
 	return p, nil
-}
-
-func (c *Config) complete() error {
-	switch {
-	case c.SegmentBytes < 0 || c.SegmentBytes > math.MaxInt32:
-		return fmt.Errorf("a segment cannot have %d bytes: the limit is %d", c.SegmentBytes, math.MaxInt32)
-	case c.Codec > batch.Zstd:
-		return fmt.Errorf("codec %d is unknown", c.Codec)
-	case min(c.IndexIntervalBytes, int64(c.BatchBytes), c.RetentionBytes, int64(c.RetentionAge), int64(c.SegmentAge)) < 0:
-		return errors.New("a size or age in the configuration is negative")
-	}
-	c.SegmentBytes = cmp.Or(c.SegmentBytes, 1<<30)
-	c.IndexIntervalBytes = cmp.Or(c.IndexIntervalBytes, derive.DefaultInterval)
-	c.BatchBytes = cmp.Or(c.BatchBytes, 16<<10)
-	return nil
 }
 
 func (p *Partition) open() error {
@@ -81,10 +70,11 @@ func (p *Partition) open() error {
 	if err != nil {
 		return err
 	}
-	if err := p.readEpochs(); err != nil {
+	epochs, err := p.readEpochs()
+	if err != nil {
 		return err
 	}
-	if err := p.setMarkerAside(logDir.Marker); err != nil {
+	if err := p.setMarkerAside(); err != nil {
 		return err
 	}
 	bases := log.Listing.Segments
@@ -100,10 +90,11 @@ func (p *Partition) open() error {
 	}
 	p.cut = cmp.Or(p.cut, active.Cut())
 	end := active.LastOffset() + 1
-	p.end.Store(end)
-	p.segments.Store(&segments{start: log.Start, bases: bases, active: active})
-	if log.Start > end {
-		return fmt.Errorf("%s: the checkpointed log start, %d, lies above the log end, %d; run logtool recover first", dir, log.Start, end)
+	p.end.set(end)
+	p.segments.Store(&segments{start: min(log.Start, end), bases: bases, active: active, epochs: epochs, era: new(era)})
+	start, known := logDir.Line(checkpoint.LogStart, p.place.Partition)
+	if p.tiered = known && start <= bases[0]; start > end {
+		return fmt.Errorf("%s: the checkpointed log start, %d, lies above the log end, %d; run logtool recover first", dir, start, end)
 	}
 	if lost != nil {
 		if err := p.note(checkpoint.Tail, lost.Range); err != nil {
@@ -116,7 +107,10 @@ func (p *Partition) open() error {
 	if err := p.resumeEpochs(log); err != nil {
 		return err
 	}
-	return p.startProof(log.Listing)
+	if err := p.startProof(log.Listing); err != nil {
+		return err
+	}
+	return p.resumeDeletion()
 }
 
 // acquire makes the directory and takes the locks.
@@ -131,7 +125,7 @@ func (p *Partition) acquire() error {
 		if p.place.Topic == "" {
 			return fmt.Errorf("%s: a broker would not start with a directory that is not named TOPIC-N in its log directory", dir)
 		}
-		if err := p.lock.LogDir(p.place.LogDir); err != nil {
+		if err := p.enterHome(); err != nil {
 			return err
 		}
 	}
@@ -196,11 +190,9 @@ func (p *Partition) release(clean bool) (err error) {
 	if p.proof != nil {
 		err = p.proof.Close()
 	}
-	if p.markerKept {
-		err = errors.Join(err, p.restoreMarker(clean))
-	}
+	err = errors.Join(err, p.giveUpMarker(clean))
 	if p.locked {
 		_ = vfs.Remove(p.statePath("")) // goes only if it is empty
 	}
-	return errors.Join(err, p.lock.Release())
+	return errors.Join(err, p.lock.Release(), p.leaveHome())
 }

@@ -1,10 +1,10 @@
 // Package partition reads and writes the segments of one Kafka partition directory.
 //
-// A [Partition] is the writer. One goroutine owns the log and serialises all
-// writes; callers reach it through a bounded inbox, and appends that wait
-// together share one write. Readers do not queue behind it. An append is with
-// the kernel when it returns, so it survives the process; it survives a power
-// cut after Sync or Shutdown. A batch is all there or not at all.
+// A [Partition] is the writer. It makes one write at a time: a call that finds it
+// idle writes at once, and the others wait in a bounded inbox and share one write
+// and one sync. Readers do not queue behind appends. An append is with the kernel
+// when it returns, so it survives the process; it survives a power cut once it
+// lies below DurableWaterMark. A batch is all there or not at all.
 //
 // A [View] only reads. It takes no lock and works beside a running broker.
 package partition
@@ -12,9 +12,10 @@ package partition
 import (
 	"context"
 	"errors"
+	"fmt"
+	"sort"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
@@ -33,60 +34,58 @@ var (
 	ErrLocked  = vfs.ErrLocked
 	ErrDeleted = errors.New("the offset lies below the log start")
 	ErrGap     = errors.New("no record has the offset") // it was compacted away, lost, or is a marker's
+	// ErrTruncated ends a reader when TruncateTo removes offsets that it has passed,
+	// or that lie in the range that it was asked for.
+	ErrTruncated = errors.New("the log was truncated under the reader")
 )
 
-// Config tunes a Partition. A zero field takes its default.
-type Config struct {
-	// SegmentBytes is the size past which a segment rolls; 1 GiB.
-	SegmentBytes int64
-	// SegmentAge rolls a segment when a batch's timestamp is that much later
-	// than its first batch's; never.
-	SegmentAge time.Duration
-	// IndexIntervalBytes is the distance between index entries; 4096.
-	IndexIntervalBytes int64
-	// Codec compresses the batches of Append and AppendBatch; none.
-	Codec batch.Codec
-	// BatchBytes bounds a batch that waiting Append calls share; 16 KiB.
-	BatchBytes int
-	// RetentionBytes deletes oldest segments while the rest hold that much; off.
-	RetentionBytes int64
-	// RetentionAge deletes oldest segments whose records are all that old; off.
-	RetentionAge time.Duration
-	// LeaderEpoch is given to new batches, and may not lie below the log's
-	// latest, which is the default.
-	LeaderEpoch *int32
+// InsideBatchError refuses an offset at which no batch can be divided.
+type InsideBatchError struct {
+	Offset      int64
+	First, Last int64 // the batch's offsets, both included
+}
+
+func (e *InsideBatchError) Error() string {
+	return fmt.Sprintf("offset %d lies inside the batch of offsets %d to %d", e.Offset, e.First, e.Last)
 }
 
 // Partition is a partition directory, open for writing. It is safe for concurrent use.
 type Partition struct {
 	place  layout.Partition
 	config Config
+	home   *home // nil outside a log directory
 	lock   layout.Lock
 	locked bool
 	cut    *segment.Cut
 
 	inbox   chan *request
+	queued  atomic.Int32 // requests sent and not yet answered
 	senders sync.RWMutex // held while sending, so that the inbox can be closed
 	closing chan struct{}
 	once    sync.Once
 	stopped chan struct{}
 	stopErr error
+	told    atomic.Bool // a Shutdown has returned stopErr
 
-	end      atomic.Int64
-	segments atomic.Pointer[segments]
-	watchers watchers
+	end, durable mark
+	segments     atomic.Pointer[segments]
+	// reshaping is held to read the files, and exclusively to change what is in them.
+	reshaping sync.RWMutex
+	recent    recent
 
-	// The rest is the writer's.
-	epochs     []checkpoint.Epoch
-	epoch      int32
-	firstTime  *int64 // of the active segment's first batch, once known
-	markerKept bool
-	proof      vfs.File
-	proven     proof
-	broken     error
-	retainErr  error
-	builder    batch.Builder
-	buffer     []byte
+	turn      sync.Mutex // whoever holds it is the writer, and owns the rest
+	epoch     int32
+	firstTime *int64 // of the active segment's first batch, once known
+	tiered    bool   // the log directory has the log start elsewhere than in these segments
+	truncated bool
+	proof     vfs.File
+	proven    proof
+	snapshot  int64 // the newest producer snapshot, or −1
+	unsynced  int64 // bytes
+	syncing   alarm
+	expiring  alarm
+	broken    error
+	retainErr error
 }
 
 // segments is an immutable picture of the log for readers.
@@ -94,10 +93,37 @@ type segments struct {
 	start  int64
 	bases  []int64 // the last is active's
 	active *segment.Segment
+	epochs []checkpoint.Epoch
+	era    *era
+}
+
+// holding is the number of the segment in which offset belongs.
+func (s *segments) holding(offset int64) int {
+	return max(sort.Search(len(s.bases), func(i int) bool { return s.bases[i] > offset })-1, 0)
+}
+
+// publish shows readers a changed picture.
+func (p *Partition) publish(change func(*segments)) {
+	log := *p.segments.Load()
+	change(&log)
+	p.segments.Store(&log)
+}
+
+// era lasts for as long as the log only grows at its end and expires at its start.
+type era struct {
+	cut  int64 // the offsets from here on were removed when it began
+	next atomic.Pointer[era]
+}
+
+// beginEra tells readers that what they have learnt may no longer hold.
+func (s *segments) beginEra(cut int64) {
+	next := &era{cut: cut}
+	s.era.next.Store(next)
+	s.era = next
 }
 
 // HighWaterMark is the next offset to be assigned.
-func (p *Partition) HighWaterMark() int64 { return p.end.Load() }
+func (p *Partition) HighWaterMark() int64 { return p.end.get() }
 
 // StartOffset is the first offset that has not been deleted.
 func (p *Partition) StartOffset() int64 { return p.segments.Load().start }
@@ -106,12 +132,11 @@ func (p *Partition) StartOffset() int64 { return p.segments.Load().start }
 func (p *Partition) Cut() *segment.Cut { return p.cut }
 
 // Shutdown writes what is queued, syncs, and releases the directory. It also
-// reports a failure of retention, if the last attempt had one. If ctx ends
-// first, the work goes on. Later calls of any method get ErrClosed.
+// reports a failure of retention or compaction, if the last attempt had one. If ctx
+// ends first, the work goes on, and the next Shutdown gets its result. Later calls
+// of any method get ErrClosed.
 func (p *Partition) Shutdown(ctx context.Context) error {
-	first := false
 	p.once.Do(func() {
-		first = true
 		close(p.closing)
 		p.senders.Lock()
 		defer p.senders.Unlock()
@@ -119,18 +144,24 @@ func (p *Partition) Shutdown(ctx context.Context) error {
 	})
 	select {
 	case <-ctx.Done():
-		return ctx.Err()
 	case <-p.stopped:
 	}
-	if !first {
-		return ErrClosed
+	switch {
+	case !isClosed(p.stopped):
+		return ctx.Err()
+	case !p.told.Swap(true):
+		return p.stopErr
+	case p.stopErr != nil:
+		return errors.Join(ErrClosed, p.stopErr)
 	}
-	return p.stopErr
+	return ErrClosed
 }
 
-func (p *Partition) closed() bool {
+func (p *Partition) closed() bool { return isClosed(p.closing) }
+
+func isClosed(c <-chan struct{}) bool {
 	select {
-	case <-p.closing:
+	case <-c:
 		return true
 	default:
 		return false

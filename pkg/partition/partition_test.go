@@ -191,10 +191,8 @@ func TestLockAndMarker(t *testing.T) {
 	logDir := fixture.Copy(t, "clean")
 	before, marker := fixture.Tree(t, logDir), filepath.Join(logDir, ".kafka_cleanshutdown")
 	p := open(t, filepath.Join(logDir, "orders-1"), partition.Config{})
-	for _, name := range []string{"orders-1", "orders-0", "new-0"} {
-		if _, err := partition.Open(filepath.Join(logDir, name), partition.Config{}); !errors.Is(err, partition.ErrLocked) {
-			t.Errorf("%s: %v", name, err)
-		}
+	if _, err := partition.Open(filepath.Join(logDir, "orders-1"), partition.Config{}); !errors.Is(err, partition.ErrLocked) {
+		t.Errorf("opened twice: %v", err)
 	}
 	if _, err := os.Stat(marker); err == nil {
 		t.Error("the marker is there while the log is open")

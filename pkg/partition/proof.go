@@ -82,14 +82,15 @@ func (p *Partition) startProof(l *layout.Listing) error {
 	if p.proof, err = vfs.Create(p.statePath(layout.SyncedFile), attr); err != nil {
 		return err
 	}
-	p.proven.Snapshot = newestSnapshot(l)
+	p.snapshot = newestSnapshot(l)
+	p.durable.set(p.HighWaterMark())
 	return errors.Join(p.recordSynced(), vfs.SyncDir(state))
 }
 
 // recordSynced notes that all of the active segment is synced.
 func (p *Partition) recordSynced() error {
 	active := p.segments.Load().active
-	now := proof{Version: proofVersion, Base: active.BaseOffset(), Position: active.SizeBytes(), Snapshot: p.proven.Snapshot}
+	now := proof{Version: proofVersion, Base: active.BaseOffset(), Position: active.SizeBytes(), Snapshot: p.snapshot}
 	if now == p.proven {
 		return nil
 	}

@@ -2,102 +2,141 @@ package partition
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"iter"
-	"slices"
+	"math"
 
-	"logtool/pkg/segment"
 	"logtool/pkg/segment/batch"
 )
-
-const readBytes = 256 << 10
-
-// ReadRecordAt returns the record at offset. At or past the high-water mark
-// there is none yet, which is no error. Below that, an offset without a record
-// gives ErrDeleted or ErrGap.
-func (p *Partition) ReadRecordAt(ctx context.Context, offset int64) (Record, bool, error) {
-	if p.closed() {
-		return Record{}, false, ErrClosed
-	}
-	if offset >= p.HighWaterMark() {
-		return Record{}, false, ctx.Err()
-	}
-	for r, err := range p.records(ctx, offset, offset+1, 0) {
-		return r, err == nil, err
-	}
-	return Record{}, false, fmt.Errorf("offset %d: %w", offset, ErrGap)
-}
 
 // Records yields the records from offset from up to but not including to, or the
 // high-water mark as it stands at the start. It leaves control records out, and
 // ends after an error. The records are the caller's to keep.
+//
+// It passes over no record in silence: it ends with ErrDeleted, ErrTruncated or a
+// *segment.CorruptionError instead.
 func (p *Partition) Records(ctx context.Context, from, to int64) iter.Seq2[Record, error] {
-	return p.records(ctx, from, to, readBytes)
+	return reader{p: p, next: from, to: to}.all(ctx)
 }
 
-func (p *Partition) records(ctx context.Context, from, to, maxBytes int64) iter.Seq2[Record, error] {
+// Follow is Records without an end: at the high-water mark it waits for more. It
+// ends only with an error, such as the context's or ErrClosed.
+func (p *Partition) Follow(ctx context.Context, from int64) iter.Seq2[Record, error] {
+	return reader{p: p, next: from, to: math.MaxInt64, follows: true}.all(ctx)
+}
+
+// CommittedRecords is Records without those of aborted transactions. It ends before
+// the first record of a transaction that is still open.
+func (p *Partition) CommittedRecords(ctx context.Context, from, to int64) iter.Seq2[Record, error] {
+	return reader{p: p, next: from, to: to, committed: true}.all(ctx)
+}
+
+// FollowCommitted is Follow without the records of aborted transactions. At a record
+// of one that is still open, it waits for the marker.
+func (p *Partition) FollowCommitted(ctx context.Context, from int64) iter.Seq2[Record, error] {
+	return reader{p: p, next: from, to: math.MaxInt64, follows: true, committed: true}.all(ctx)
+}
+
+// reader is one pass over the log.
+type reader struct {
+	p                  *Partition
+	next, to           int64
+	follows, committed bool
+
+	era     *era
+	decoder batch.Decoder
+	scout   scout
+	held    bool // by an open transaction
+}
+
+func (how reader) all(ctx context.Context) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		if p.closed() {
-			yield(Record{}, ErrClosed)
-			return
-		}
-		for next, end := from, min(to, p.HighWaterMark()); next < end; {
-			batches, after, err := p.readBatches(ctx, next, maxBytes)
-			if err != nil {
-				yield(Record{}, err)
-				return
+		r := how
+		for {
+			var changed <-chan struct{}
+			if r.follows {
+				changed = r.p.end.next()
 			}
+			from := r.next
+			batches, err := r.read(ctx)
 			for _, b := range batches {
-				for _, r := range b.Records {
-					if r.Offset >= next && r.Offset < end && !b.Attributes.Has(batch.Control) && !yield(r, nil) {
+				for _, record := range b.Records {
+					if record.Offset >= from && record.Offset < r.to && !yield(record, nil) {
 						return
 					}
 				}
 			}
-			next = after
+			if err != nil {
+				yield(Record{}, err)
+				return
+			}
+			if r.next >= r.to || r.next == from && !r.follows {
+				return
+			} else if r.next == from {
+				select {
+				case <-changed:
+				case <-ctx.Done():
+				case <-r.p.closing:
+				}
+			}
 		}
 	}
 }
 
-// readBatches reads from offset on, and says where to go on. A segment may be
-// rolled or deleted under it; it then looks again.
-func (p *Partition) readBatches(ctx context.Context, offset, maxBytes int64) (batches []batch.Batch, next int64, err error) {
-	for {
-		log := p.segments.Load()
-		switch {
-		case ctx.Err() != nil:
-			return nil, 0, ctx.Err()
-		case p.closed():
-			return nil, 0, ErrClosed
-		case offset < log.start:
-			return nil, 0, fmt.Errorf("offset %d: %w, %d", offset, ErrDeleted, log.start)
-		}
-		i, found := slices.BinarySearch(log.bases, offset)
-		if !found {
-			i--
-		}
-		if i == len(log.bases)-1 {
-			next = max(log.active.LastOffset(), offset) + 1
-			batches, err = log.active.Read(offset, maxBytes)
-		} else {
-			next = log.bases[i+1]
-			batches, err = readSealed(p.place.Dir, log.bases[i], offset, maxBytes)
-		}
-		if n := len(batches); n > 0 {
-			next = batches[n-1].LastOffset + 1
-		}
-		if err == nil || p.segments.Load() == log && !p.closed() {
-			return batches, next, err
-		}
+// read takes the next batches that have records to give, if there are any yet.
+func (r *reader) read(ctx context.Context) (wanted []batch.Batch, err error) {
+	p := r.p
+	if p.closed() {
+		return nil, ErrClosed
 	}
-}
-
-func readSealed(dir string, base, offset, maxBytes int64) ([]batch.Batch, error) {
-	s, err := segment.Open(dir, base)
-	if err != nil {
+	p.reshaping.RLock()
+	defer p.reshaping.RUnlock()
+	if err := r.catchUp(); err != nil {
 		return nil, err
 	}
-	batches, err := s.Read(offset, maxBytes)
-	return batches, errors.Join(err, s.Close())
+	end := p.HighWaterMark()
+	if start := p.StartOffset(); r.follows && r.next < start {
+		return nil, deleted(r.next, start)
+	} else if r.follows && r.next >= end {
+		return nil, ctx.Err()
+	} else if r.next >= r.to {
+		return nil, nil
+	}
+	maxBytes := int64(readBytes)
+	if r.held {
+		maxBytes = 0
+	}
+	batches, next, err := p.decode(ctx, &r.decoder, r.next, maxBytes)
+	for _, b := range batches {
+		outcome := batch.Commit
+		if r.committed && b.BaseOffset < r.to {
+			outcome, err = r.scout.outcome(ctx, p, &b)
+		}
+		if r.held = outcome == undecided; r.held || err != nil {
+			next = max(r.next, b.BaseOffset)
+			break
+		}
+		if outcome == batch.Commit && !b.Attributes.Has(batch.Control) {
+			wanted = append(wanted, b)
+		}
+	}
+	r.next = next
+	return wanted, err
+}
+
+// catchUp brings the reader to the present era, and fails if what it has read, or
+// is to read, was cut on the way.
+func (r *reader) catchUp() error {
+	if r.era == nil {
+		if r.era = r.p.segments.Load().era; !r.follows {
+			r.to = min(r.to, r.p.HighWaterMark())
+		}
+	}
+	for next := r.era.next.Load(); next != nil; next = next.next.Load() {
+		if next.cut < r.next || next.cut < r.to && !r.follows {
+			return fmt.Errorf("offset %d: %w, to %d", r.next, ErrTruncated, next.cut)
+		}
+		r.era, r.scout = next, scout{}
+	}
+	return nil
 }

@@ -2,8 +2,6 @@ package partition
 
 import (
 	"errors"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"logtool/pkg/internal/layout"
@@ -12,84 +10,69 @@ import (
 	"logtool/pkg/segment"
 )
 
-// retain deletes the oldest segments that retention lets go, never the active one.
-func (p *Partition) retain() {
-	if p.broken == nil && (p.config.RetentionBytes > 0 || p.config.RetentionAge > 0) {
-		p.retainErr = errors.Join(p.deleteExpired(), p.deleteSidecars())
+// retain deletes the oldest segments that retention lets go. Age takes the active
+// one too, but only if idle is set: not in the middle of an append.
+func (p *Partition) retain(idle bool) {
+	if p.broken != nil || p.config.RetentionBytes == 0 && p.config.RetentionAge == 0 {
+		return
+	}
+	start, left, err := p.firstRetained(idle)
+	p.retainErr = errors.Join(err, p.deleteBefore(max(start, p.StartOffset())))
+	if p.expiring.stop(); p.config.RetentionAge > 0 && p.retainErr != nil {
+		p.expireIn(0)
+	} else if p.config.RetentionAge > 0 && p.StartOffset() < p.HighWaterMark() {
+		p.expireIn(left)
 	}
 }
 
-func (p *Partition) deleteExpired() error {
-	dir, log := p.place.Dir, p.segments.Load()
+// expireIn has retention look again after some time, but not so soon that old
+// records roll a segment each.
+func (p *Partition) expireIn(wait time.Duration) {
+	least := min(max(p.config.RetentionAge/2, 10*time.Millisecond), time.Minute)
+	p.setAlarm(&p.expiring, max(wait, least), func() { p.retain(true) })
+}
+
+// firstRetained is the offset below which all may go, and how long the segment
+// there has left.
+func (p *Partition) firstRetained(idle bool) (start int64, left time.Duration, err error) {
+	log := p.segments.Load()
 	infos := make([]source.Info, len(log.bases))
 	var total int64
 	for i, base := range log.bases {
-		var err error
-		if infos[i], err = vfs.Host.Stat(layout.Path(dir, base, layout.Log)); err != nil {
-			return err
+		if infos[i], err = vfs.Host.Stat(layout.Path(p.place.Dir, base, layout.Log)); err != nil {
+			return 0, 0, err
 		}
 		total += infos[i].Size
 	}
-	for _, info := range infos[:len(infos)-1] {
-		total -= info.Size
-		if limit := p.config.RetentionBytes; limit == 0 || total < limit {
-			if old, err := p.tooOld(log.bases[0], info); !old {
-				return err
-			}
-		}
-		base := log.bases[0]
-		next := &segments{start: max(log.start, log.bases[1]), bases: log.bases[1:], active: log.active}
-		p.segments.Store(next)
-		if err := vfs.Remove(layout.Path(dir, base, layout.Log)); err != nil {
-			p.segments.Store(log)
-			return err
-		}
-		log = next
-		// One at a time, or a crash could leave a hole in the log.
-		if err := vfs.SyncDir(dir); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// deleteSidecars deletes the indexes and snapshots of segments that are gone,
-// also those that a crash left behind.
-func (p *Partition) deleteSidecars() error {
-	dir, first := p.place.Dir, p.segments.Load().bases[0]
-	listing, err := layout.List(vfs.Host, dir)
-	if err != nil {
-		return err
-	}
-	deleted := false
-	for _, e := range listing.Entries {
-		base, suffix, ok := layout.Parse(e.Name)
-		if !ok || base >= first || !slices.Contains(layout.Indexes, suffix) && (suffix != layout.Snapshot || base == p.proven.Snapshot) {
+	for i, base := range log.bases {
+		active := i == len(log.bases)-1
+		if total -= infos[i].Size; !active && p.config.RetentionBytes > 0 && total >= p.config.RetentionBytes {
 			continue
 		}
-		if err := vfs.Remove(filepath.Join(dir, e.Name)); err != nil {
-			return err
+		if p.config.RetentionAge == 0 || active && (!idle || infos[i].Size == 0) {
+			return base, 0, nil
 		}
-		deleted = true
+		newest, err := p.newestIn(base, infos[i])
+		if left = time.Until(newest.Add(p.config.RetentionAge)); left >= 0 || err != nil {
+			return base, left, err
+		}
 	}
-	if !deleted {
-		return nil
-	}
-	return vfs.SyncDir(dir)
+	return p.HighWaterMark(), 0, nil
 }
 
-// tooOld goes by the largest timestamp, or the file's if the records have none.
-func (p *Partition) tooOld(base int64, info source.Info) (bool, error) {
-	if p.config.RetentionAge == 0 {
-		return false, nil
+// newestIn is a segment's largest timestamp, or the file's if the records have none.
+func (p *Partition) newestIn(base int64, info source.Info) (_ time.Time, err error) {
+	s := p.segments.Load().active
+	if base != s.BaseOffset() {
+		if s, err = segment.Open(p.place.Dir, base); err != nil {
+			return time.Time{}, err
+		}
+		defer func() { err = s.Close() }()
 	}
-	s, err := segment.Open(p.place.Dir, base)
-	if err != nil {
-		return false, err
-	}
-	newest := info.ModTime
 	if largest := s.MaxTimestamp(); largest >= 0 {
-		newest = time.UnixMilli(largest)
+		return time.UnixMilli(largest), nil
+	} else if info.Size == 0 { // compaction has left nothing to wait for
+		return time.Time{}, nil
 	}
-	return time.Since(newest) > p.config.RetentionAge, s.Close()
+	return info.ModTime, nil
 }

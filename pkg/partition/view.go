@@ -2,21 +2,17 @@ package partition
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"iter"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
-	"logtool/pkg/partition/kraft"
 	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment"
-	"logtool/pkg/segment/batch"
-	"logtool/pkg/segment/evidence"
-	"logtool/pkg/segment/scan"
-	"logtool/pkg/segment/segfile"
 )
 
 // View reads a partition directory, or one log file. It holds no file between
@@ -31,8 +27,9 @@ type View struct {
 	// MaxBatchBytes is the limit on decoding; 0 means batch.DefaultMaxBytes.
 	MaxBatchBytes int64
 
-	place  layout.Partition
-	logDir *evidence.LogDir
+	place     layout.Partition
+	origin    *origin
+	firstSeen *atomic.Int64 // the log start at the first call of Records; −1 before it
 	// compacted lists the log directory's compacted topics, as far as it tells.
 	compacted func() (map[string]bool, error)
 }
@@ -44,16 +41,18 @@ func OpenViews(path string) (views []*View, many bool, err error) {
 	if err != nil {
 		return nil, false, err
 	}
-	logDir, err := evidence.OfLogDir(mount.Tree, target.LogDir, false)
+	from, err := newOrigin(target)
 	if err != nil {
 		return nil, false, err
 	}
-	compacted := sync.OnceValues(func() (map[string]bool, error) { return kraft.Compacted(mount.Tree, target.LogDir, logDir) })
+	compacted := sync.OnceValues(from.compacted)
 	for _, p := range target.Partitions {
 		if p.File != "" && layout.KindOf(p.File) != layout.BatchFile {
 			return nil, false, fmt.Errorf("%s: holds no records; name a .log file or its directory", path)
 		}
-		views = append(views, &View{Path: source.Spell(filepath.Join(p.Dir, p.File)), Topic: p.Topic, Partition: p.Number, place: p, logDir: logDir, compacted: compacted})
+		v := &View{Path: source.Spell(filepath.Join(p.Dir, p.File)), Topic: p.Topic, Partition: p.Number, place: p, origin: from, firstSeen: new(atomic.Int64), compacted: compacted}
+		v.firstSeen.Store(-1)
+		views = append(views, v)
 	}
 	return views, target.Whole, nil
 }
@@ -70,60 +69,33 @@ func OpenView(path string) (*View, error) {
 	return views[0], nil
 }
 
-func (v *View) open(ctx context.Context) (*logview.Log, error) {
-	log, err := logview.OpenPlaced(ctx, v.place, v.logDir)
+// list looks at the directory anew. With anchored, the paths in the result stay
+// right whatever becomes of the working directory.
+func (v *View) list(anchored bool) (*logview.Log, error) {
+	if v == nil || v.origin == nil {
+		return nil, errors.New("a View comes from OpenView or OpenViews")
+	}
+	place, err := v.origin.find(v.place, anchored)
+	if err != nil {
+		return nil, err
+	}
+	logDir, err := v.origin.logDirFiles()
+	if err != nil {
+		return nil, err
+	}
+	log, err := logview.Open(place, logDir)
 	if err == nil {
 		log.MaxBytes = v.MaxBatchBytes
 	}
 	return log, err
 }
 
-// Records yields the records from offset from, or the log start, up to but not
-// including to, without control records. Each is lent until the next. At damage
-// it yields a *segment.CorruptionError and carries on; any other error ends it.
-func (v *View) Records(ctx context.Context, from, to int64) iter.Seq2[*Record, error] {
-	return func(yield func(*Record, error) bool) {
-		log, err := v.open(ctx)
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		if hole, err := log.HoleBefore(); err != nil {
-			yield(nil, err)
-			return
-		} else if hole != nil && from < max(log.Start, 1) && !yield(nil, hole) {
-			return
-		}
-		from := max(from, log.Start)
-		c := log.Read(ctx, logview.Reading{From: from})
-		defer c.Close()
-		d := batch.Decoder{MaxBytes: v.MaxBatchBytes}
-		for c.Offset() < to && c.Next() {
-			it := c.Item()
-			if it.Kind != scan.Intact {
-				if !yield(nil, it.Corruption(c.Path())) {
-					return
-				}
-				continue
-			}
-			data, err := c.Bytes()
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for _ = d.Reset(data); !it.Attributes.Has(batch.Control) && d.Next(); {
-				if r := d.Record(); r.Offset >= from && r.Offset < to && !yield(r, nil) {
-					return
-				}
-			}
-			if err := segfile.DecodeError(c.Path(), it, d.Err()); err != nil && (!yield(nil, err) || !segfile.IsDamage(err)) {
-				return
-			}
-		}
-		if c.Err() != nil {
-			yield(nil, c.Err())
-		}
+func (v *View) open(ctx context.Context) (*logview.Log, error) {
+	log, err := v.list(false)
+	if err == nil {
+		_, err = log.Place(ctx)
 	}
+	return log, err
 }
 
 // Location is the answer to a lookup.
@@ -138,14 +110,13 @@ type Location struct {
 }
 
 func (v *View) locate(ctx context.Context, placed bool, find func(*logview.Log) (logview.Answer, error)) (Location, error) {
-	log, err := logview.Open(v.place, v.logDir)
+	log, err := v.list(false)
 	if err == nil && placed {
 		_, err = log.Place(ctx)
 	}
 	if err != nil {
 		return Location{}, err
 	}
-	log.MaxBytes = v.MaxBatchBytes
 	a, err := find(log)
 	at := Location{Found: a.Found, Offset: a.Offset, Timestamp: a.Timestamp, Position: a.Position, Damage: a.Damage}
 	if a.Segment != "" {

@@ -2,9 +2,12 @@ package partition
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"time"
+	"runtime"
+	"slices"
+	"sync"
 
 	"logtool/pkg/segment/batch"
 )
@@ -12,108 +15,122 @@ import (
 // groupBytes bounds what waiting requests put into one write.
 const groupBytes = 1 << 20
 
-// run is the goroutine that owns the log.
-func (p *Partition) run() {
-	var tick <-chan time.Time
-	if age := p.config.RetentionAge; age > 0 {
-		ticker := time.NewTicker(min(max(age/2, 10*time.Millisecond), time.Minute))
-		defer ticker.Stop()
-		tick = ticker.C
-	}
-	p.retain()
-	var group []*request
-	for {
-		var r *request
-		if tick == nil {
-			r = <-p.inbox
-		} else {
-			select {
-			case r = <-p.inbox:
-			case <-tick:
-				p.retain()
-				continue
-			}
-		}
-		if r == nil {
-			p.stop()
-			return
-		}
-		group = p.gather(append(group[:0], r))
-		p.serve(group)
-	}
+// scratch is the memory in which a group is encoded. Partitions share it, so that
+// an idle one holds none.
+type scratch struct {
+	builder batch.Builder
+	buffer  []byte
 }
 
-// gather adds the requests that are waiting.
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// run serves the inbox until it is closed.
+func (p *Partition) run() {
+	var group []*request
+	for r := range p.inbox {
+		p.turn.Lock()
+		group = p.gather(append(group[:0], r))
+		p.serve(group)
+		p.turn.Unlock()
+		p.queued.Add(-int32(len(group)))
+		for _, r := range group {
+			r.done <- struct{}{}
+		}
+		if clear(group); p.config.SyncEveryAppend && len(group) > 1 {
+			runtime.Gosched() // those callers may be back in time for the next sync
+		}
+	}
+	p.stop()
+}
+
+// serveAlone writes an append on its caller's goroutine, if no other is waiting
+// and the sync policy does not make it wait itself.
+func (p *Partition) serveAlone(ctx context.Context, r *request) bool {
+	if !r.appends() || p.config.SyncEveryAppend || p.queued.Load() > 0 || ctx.Err() != nil || !p.turn.TryLock() {
+		return false
+	}
+	defer p.turn.Unlock()
+	if p.closed() || p.syncDue(int64(len(r.data))) {
+		return false
+	}
+	p.serve([]*request{r})
+	return true
+}
+
+// gather adds the requests that are waiting. A task ends a group.
 func (p *Partition) gather(group []*request) []*request {
-	for size := len(group[0].data); size < groupBytes && len(group) < inboxSize && len(p.inbox) > 0; {
+	for size := len(group[0].data); size < groupBytes && len(group) < inboxSize && len(p.inbox) > 0 && group[len(group)-1].kind != task; {
 		r := <-p.inbox
 		group, size = append(group, r), size+len(r.data)
 	}
 	return group
 }
 
-// serve writes a group in one go, syncs once if any of it asks, and answers.
+// serve writes a group in one go, and syncs once if any of it or the policy asks.
 func (p *Partition) serve(group []*request) {
 	err := p.broken
 	if err == nil {
-		err = p.write(p.encode(group))
-		p.watchers.wake()
+		s := scratches.Get().(*scratch)
+		if err = p.write(p.encode(s, group)); cap(s.buffer) <= maxPooledBytes {
+			scratches.Put(s)
+		}
 	}
-	end, synced := p.HighWaterMark(), false
+	if slices.ContainsFunc(group, func(r *request) bool { return r.kind == syncLog }) {
+		_ = p.sync() // a failure is kept in p.broken
+	} else {
+		p.syncByPolicy()
+	}
+	end := p.HighWaterMark()
 	for _, r := range group {
 		switch {
-		case r.kind == syncLog:
-			if !synced {
-				synced, _ = true, p.sync()
-			}
-			r.err = p.broken
-		case r.err == nil && err != nil && (r.end > end || p.broken != nil):
+		case r.err != nil:
+		case p.broken != nil:
+			r.err = cmp.Or(err, p.broken)
+		case r.kind == task:
+			r.err = r.task()
+		case r.appends() && r.end > end:
 			r.err = err
 		}
-		r.done <- struct{}{}
-	}
-	if cap(p.buffer) > maxPooledBytes {
-		p.buffer, p.builder = nil, batch.Builder{}
 	}
 }
 
 // encode gives the requests their offsets, and returns their batches.
-func (p *Partition) encode(group []*request) []byte {
-	at := place{p.HighWaterMark(), p.epoch, latest(p.epochs)}
+func (p *Partition) encode(s *scratch, group []*request) []byte {
+	at := place{p.HighWaterMark(), p.epoch, latest(p.segments.Load().epochs)}
 	if r := group[0]; len(group) == 1 && r.kind != oneRecord {
 		if r.err = at.assign(r); r.err != nil {
 			return nil
 		}
 		return r.data
 	}
-	out := p.buffer[:0]
+	out := s.buffer[:0]
 	for len(group) > 0 {
 		n := 1
 		if r := group[0]; r.kind == oneRecord {
-			out, n = p.encodeRecords(out, group, &at)
+			out, n = p.encodeRecords(&s.builder, out, group, &at)
 		} else if r.err = at.assign(r); r.err == nil {
 			out = append(out, r.data...)
 		}
 		group = group[n:]
 	}
-	p.buffer = out
+	s.buffer = out
 	return out
 }
 
 // encodeRecords makes one batch of the first n requests.
-func (p *Partition) encodeRecords(out []byte, group []*request, at *place) (_ []byte, n int) {
+func (p *Partition) encodeRecords(builder *batch.Builder, out []byte, group []*request, at *place) (_ []byte, n int) {
 	h := batch.Plain(p.config.Codec)
 	h.BaseOffset, h.LeaderEpoch = at.offset, at.epoch
-	p.builder.Begin(out, h)
+	builder.Begin(out, h)
 	for _, r := range group {
-		if r.kind != oneRecord || n > 0 && p.builder.Size()+len(r.data) > p.config.BatchBytes {
+		if r.kind != oneRecord || n > 0 && builder.Size()+len(r.data) > p.config.BatchBytes {
 			break
 		}
 		r.first, r.end = at.offset+int64(n), at.offset+int64(n)+1
-		p.builder.Add(r.first, &r.record)
+		builder.Add(r.first, &r.record)
 		n++
 	}
-	out, err := p.builder.Finish()
+	out, err := builder.Finish()
 	if err == nil {
 		at.offset, at.written = at.offset+int64(n), at.epoch
 	}
@@ -138,14 +155,11 @@ func (at *place) assign(r *request) error {
 	for data := r.data; h.Parse(data) == nil; data = data[h.Size:] {
 		base, epoch := next.offset, next.epoch
 		if r.kind == keptBatches {
-			if base = h.BaseOffset; h.Magic < 2 && h.Codec() != batch.None {
-				var d batch.Decoder
-				if err := d.Reset(data); err != nil {
-					return err
-				}
-				base, h.BaseOffset = d.Header().BaseOffset, d.Header().BaseOffset
+			var err error
+			if base, err = firstOffset(&h, data); err != nil {
+				return err
 			}
-			if h.LeaderEpoch >= 0 {
+			if h.BaseOffset = base; h.LeaderEpoch >= 0 {
 				epoch = h.LeaderEpoch
 			}
 		}
@@ -167,26 +181,17 @@ func (at *place) assign(r *request) error {
 	return nil
 }
 
-func (p *Partition) sync() error {
-	if p.broken != nil {
-		return p.broken
-	}
-	err := p.segments.Load().active.Flush()
-	if err == nil {
-		err = p.recordSynced()
-	}
-	if err != nil {
-		p.broken = fmt.Errorf("a sync failed, and the partition takes no more writes: %w", err)
-	}
-	return p.broken
-}
-
 // stop ends the writer once the inbox is drained.
 func (p *Partition) stop() {
+	p.turn.Lock()
+	defer p.turn.Unlock()
+	p.syncing.stop()
+	p.expiring.stop()
 	err := cmp.Or(p.broken, p.segments.Load().active.Close())
 	if err == nil {
+		p.durable.set(p.HighWaterMark())
 		err = p.endProof()
 	}
-	p.stopErr = errors.Join(err, p.retainErr, p.release(err == nil && p.cut == nil))
+	p.stopErr = errors.Join(err, p.retainErr, p.release(err == nil && p.cut == nil && !p.truncated))
 	close(p.stopped)
 }

@@ -2,12 +2,15 @@ package recover
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/mend"
 )
 
-// Truncation says where Truncate ends a log.
+// Truncation says where Truncate ends a log. Its zero value says offset 0, which
+// removes every record. TruncateTo and TruncateToTime cannot be called without a bound.
 type Truncation struct {
 	Writing
 	// To is the first offset to remove.
@@ -30,4 +33,19 @@ func Truncate(ctx context.Context, path string, t Truncation) (*Outcome, error) 
 	return j.write("truncate", t.Writing, func(d *check.Diagnosis, _ *mend.Peers) (mend.Result, error) {
 		return mend.Truncate(d, mend.Truncation{To: t.To, ToTime: t.ToTime, SplitBatch: t.SplitBatch, Allowed: t.allowed()})
 	})
+}
+
+// TruncateTo is Truncate from an offset on. One inside a batch is a
+// *partition.InsideBatchError.
+func TruncateTo(ctx context.Context, path string, offset int64, w Writing) (*Outcome, error) {
+	return Truncate(ctx, path, Truncation{Writing: w, To: offset})
+}
+
+// TruncateToTime is Truncate from the first record whose timestamp reaches t. It
+// refuses the zero time, which every record reaches.
+func TruncateToTime(ctx context.Context, path string, t time.Time, w Writing) (*Outcome, error) {
+	if t.IsZero() {
+		return nil, errors.New(path + ": no time was given to truncate to")
+	}
+	return Truncate(ctx, path, Truncation{Writing: w, ToTime: new(t.UnixMilli())})
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"os"
 
@@ -39,19 +38,21 @@ func (s *Segment) Cut() *Cut { return s.cut }
 // OpenActive opens a segment for appending.
 //
 // With validate it checks the log from the last sound index entry on, or all of
-// it if an index is padded, as a broker that died leaves it. A partial or bad
-// tail is moved to a file under .logtool, and Cut says so. Damage that intact
-// batches follow is a *CorruptionError, and nothing is changed.
+// it if an index is padded, as a broker that died leaves it. A tail that is
+// partial, fails its checksum or does not decode is moved to a file under .logtool,
+// and Cut says so. Damage that intact batches follow is a *CorruptionError, and
+// nothing is changed.
 //
 // Without validate it reads only headers and cuts nothing. If those end in a
 // broken one, Append fails with a *CorruptionError.
 //
 // Indexes that are missing or unsound are rebuilt.
 func OpenActive(dir string, baseOffset int64, validate bool) (*Segment, error) {
-	if err := cmp.Or(checkBase(baseOffset), mount.RefuseWrite(dir)); err != nil {
+	abs, err := vfs.Abs(dir)
+	if err := cmp.Or(checkBase(baseOffset), mount.RefuseWrite(dir), err); err != nil {
 		return nil, err
 	}
-	path := layout.Path(dir, baseOffset, layout.Log)
+	path := layout.Path(abs, baseOffset, layout.Log)
 	attr, err := attrOf(dir, baseOffset)
 	if err != nil {
 		return nil, err
@@ -60,7 +61,7 @@ func OpenActive(dir string, baseOffset int64, validate bool) (*Segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := newWritable(dir, baseOffset, log, attr)
+	s := newWritable(dir, abs, baseOffset, log, attr)
 	if err := s.load(validate); err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
@@ -85,6 +86,13 @@ func (s *Segment) load(validate bool) error {
 	if err != nil {
 		return err
 	}
+	if validate && from.Entry >= 0 {
+		if sound, err := decodesAt(f, from); err != nil {
+			return err
+		} else if !sound { // the tail may begin earlier
+			from, timed, w.indexes = segfile.Place{Entry: -1}, true, derive.NewIndexes(s.base)
+		}
+	}
 	interval := int64(derive.DefaultInterval)
 	if timed && f.Offsets.Clean() && f.Size-from.Position < sparseTail {
 		interval = math.MaxInt64
@@ -101,7 +109,7 @@ func (s *Segment) load(validate bool) error {
 	} else {
 		err = s.walkTail(f, from, take)
 	}
-	if err == nil && !timed {
+	if err == nil && (!timed || w.indexes.Largest.Offset >= max(w.end, s.base+1)) { // or it names a batch that was cut
 		err = s.reindex(w.indexes.Offsets)
 	}
 	if err == nil {
@@ -163,40 +171,6 @@ func (s *Segment) walkTail(f *segfile.File, from segfile.Place, take takeFunc) e
 	}
 	s.w.torn = frames.Err()
 	return frames.ReadErr()
-}
-
-func (s *Segment) checkTail(f *segfile.File, from segfile.Place, take takeFunc) error {
-	scanner := f.ScanFrom(from, scan.Options{})
-	defer scanner.Close()
-	for scanner.Next() {
-		it := scanner.Item()
-		switch {
-		case it.Kind == scan.Intact:
-			take(&it.Header, it.Position, it.Marker)
-		case it.Kind.Whole() || it.End() < f.Size:
-			return it.Corruption(f.Path)
-		default:
-			return s.cutTail(f, it)
-		}
-	}
-	return scanner.Err()
-}
-
-func (s *Segment) cutTail(f *segfile.File, it *scan.Item) error {
-	if it.Position == 0 {
-		listing, err := layout.List(vfs.Host, s.dir)
-		if err != nil {
-			return err
-		}
-		if why, err := segfile.Foreign(f.Log, f.Ref, it, segfile.HasSidecars(listing)); err != nil {
-			return err
-		} else if why != "" {
-			return fmt.Errorf("%s: is not a log that this version knows: %s", f.Path, why)
-		}
-	}
-	kept, err := segfile.KeepAndCut(f.Path, it.Position)
-	s.cut, s.w.size = &Cut{f.Path, it.Position, it.Length, it.Cause, kept}, it.Position
-	return err
 }
 
 // resumeAborts drops the entries past the end, and adds those for markers that

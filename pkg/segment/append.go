@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/derive"
@@ -29,7 +30,8 @@ type writer struct {
 	stored      map[string]int       // by suffix: the bytes of an index that are on disk; −1 to rewrite it
 	txns        *derive.Transactions // read from the directory when first needed
 	synced      bool
-	inherited   bool // from a writer that may have died with any of the files unsynced
+	inherited   bool  // from a writer that may have died with any of the files unsynced
+	indexed     int64 // the size at which all indexes were last stored
 	writtenBack int64
 	encoded     []byte
 	torn        error // a tail after which nothing may be appended
@@ -68,12 +70,26 @@ func (s *Segment) Append(b batch.Batch, indexIntervalBytes int64) (position int6
 	if s.w.encoded, err = b.Encode(s.w.encoded[:0]); err != nil {
 		return 0, err
 	}
-	return s.AppendRaw(s.w.encoded, indexIntervalBytes)
+	return s.AppendUnchecked(s.w.encoded, indexIntervalBytes)
 }
 
-// AppendRaw is Append for encoded batches of any magic, in one write. The caller
-// vouches for their checksums.
+// AppendRaw is Append for encoded batches of any magic, in one write. It refuses
+// all of them if one's records disagree with its header. The caller vouches for
+// their checksums.
 func (s *Segment) AppendRaw(batches []byte, indexIntervalBytes int64) (position int64, err error) {
+	var d batch.Decoder
+	var h batch.Header
+	for at := int64(0); h.Parse(batches[at:]) == nil && h.Size <= int64(len(batches))-at; at += h.Size {
+		if err := d.Check(batches[at:]); err != nil {
+			return 0, fmt.Errorf("%s: the batch at position %d of those given: %w", s.path(layout.Log), at, err)
+		}
+	}
+	return s.AppendUnchecked(batches, indexIntervalBytes)
+}
+
+// AppendUnchecked is AppendRaw for batches that the caller has just encoded or
+// checked. It reads only their headers.
+func (s *Segment) AppendUnchecked(batches []byte, indexIntervalBytes int64) (position int64, err error) {
 	if err := s.writable(); err != nil {
 		return 0, err
 	}

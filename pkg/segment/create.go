@@ -17,7 +17,8 @@ import (
 // Create makes an empty, active segment in an existing directory. It fails if
 // the log file exists. The files take the owner and mode of their neighbours.
 func Create(dir string, baseOffset int64) (*Segment, error) {
-	if err := cmp.Or(checkBase(baseOffset), mount.RefuseWrite(dir)); err != nil {
+	abs, err := vfs.Abs(dir)
+	if err := cmp.Or(checkBase(baseOffset), mount.RefuseWrite(dir), err); err != nil {
 		return nil, err
 	}
 	listing, err := layout.List(vfs.Host, dir)
@@ -28,10 +29,10 @@ func Create(dir string, baseOffset int64) (*Segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	return create(dir, baseOffset, attr)
+	return create(dir, abs, baseOffset, attr)
 }
 
-func create(dir string, base int64, attr vfs.Attr) (*Segment, error) {
+func create(name, dir string, base int64, attr vfs.Attr) (*Segment, error) {
 	path := layout.Path(dir, base, layout.Log)
 	if found, err := source.Exists(vfs.Host, path); err != nil {
 		return nil, err
@@ -55,7 +56,7 @@ func create(dir string, base int64, attr vfs.Attr) (*Segment, error) {
 	}
 	if err == nil {
 		if err = errors.Join(log.Sync(), vfs.SyncDir(dir)); err == nil {
-			return newWritable(dir, base, log, attr), nil
+			return newWritable(name, dir, base, log, attr), nil
 		}
 		err = errors.Join(err, log.Close(), vfs.Remove(path))
 	}
@@ -77,8 +78,8 @@ func attrOf(dir string, base int64) (vfs.Attr, error) {
 	return attr, err
 }
 
-func newWritable(dir string, base int64, log vfs.File, attr vfs.Attr) *Segment {
-	s := &Segment{dir: dir, base: base}
+func newWritable(name, dir string, base int64, log vfs.File, attr vfs.Attr) *Segment {
+	s := &Segment{name: name, dir: dir, base: base}
 	s.w = &writer{log: log, attr: attr, end: base, indexes: derive.NewIndexes(base), stored: map[string]int{}, synced: true}
 	s.view.file = segfile.File{Ref: segfile.Ref{Source: vfs.Host, Path: s.path(layout.Log), Base: base}, Log: log}
 	s.publish(false)

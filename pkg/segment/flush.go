@@ -14,7 +14,13 @@ import (
 // Flush syncs the log, then writes and syncs its indexes. After a failure the
 // segment takes no more writes: the kernel may have dropped what it could not
 // write, and a second sync would not say so.
-func (s *Segment) Flush() error {
+func (s *Segment) Flush() error { return s.flush(true) }
+
+// Sync makes as much durable as Flush does, in fewer writes: it lets the offset
+// and time indexes, which OpenActive can extend, fall a little behind.
+func (s *Segment) Sync() error { return s.flush(s.w != nil && s.w.size-s.w.indexed >= sparseTail) }
+
+func (s *Segment) flush(all bool) error {
 	if s.w == nil && !s.snapshot().closed {
 		return nil
 	}
@@ -29,9 +35,12 @@ func (s *Segment) Flush() error {
 		w.broken, w.inherited = s.syncInherited(), false
 	}
 	for i, data := range [][]byte{w.aborts.Data, w.indexes.Times.Data, w.indexes.Offsets.Data} {
-		if w.broken == nil {
-			w.broken = s.store(layout.Indexes[i], data)
+		if suffix := layout.Indexes[i]; w.broken == nil && (all || suffix == layout.TxnIndex) {
+			w.broken = s.store(suffix, data)
 		}
+	}
+	if all {
+		w.indexed = w.size
 	}
 	return w.broken
 }
@@ -104,7 +113,7 @@ func (s *Segment) Roll(baseOffset int64) (*Segment, error) {
 	if err := s.Seal(); err != nil {
 		return nil, err
 	}
-	next, err := create(s.dir, baseOffset, s.w.attr)
+	next, err := create(s.name, s.dir, baseOffset, s.w.attr)
 	if err != nil {
 		s.publish(false)
 		return nil, err

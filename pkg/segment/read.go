@@ -36,52 +36,31 @@ func closedMeanwhile(err *error) {
 
 // Read decodes batches from the one that holds offset, or the next after it:
 // up to maxBytes of them as stored, but at least one. Past the last offset it
-// returns none. It stops before damage, and fails if that comes first.
+// returns none. It stops before damage, and fails if that comes first, also
+// where damage ends a sealed segment.
 func (s *Segment) Read(offset, maxBytes int64) (batches []batch.Batch, err error) {
+	var decoder batch.Decoder
+	err = s.Batches(offset, maxBytes, func(_ *batch.Header, data []byte) (bool, error) {
+		b, err := decoder.Decode(data)
+		if err == nil {
+			batches = append(batches, b)
+		}
+		return true, err
+	})
+	return batches, err
+}
+
+// Batches is Read without the decoding: it lends visit each batch as stored, its
+// checksum checked, until visit wants no more. An error from visit says that the
+// batch does not decode, which is damage.
+func (s *Segment) Batches(offset, maxBytes int64, visit func(h *batch.Header, data []byte) (more bool, err error)) (err error) {
 	defer closedMeanwhile(&err)
 	f, v, err := s.reading()
-	if err != nil || offset >= v.end {
-		return nil, err
+	if err != nil || offset >= v.end && !v.ragged {
+		return err
 	}
-	place, err := f.Locate(offset)
-	if err != nil {
-		return nil, err
-	}
-	scanner := f.ScanFrom(place, scan.Options{})
-	defer scanner.Close()
-	var decoder batch.Decoder
-	var damage error
-	for scanner.Next() {
-		it := scanner.Item()
-		switch {
-		case len(batches) > 0 && (it.Kind != scan.Intact || it.Length > maxBytes):
-			return batches, nil
-		case it.Kind != scan.Intact:
-			damage = it.Corruption(f.Path)
-			continue
-		case it.BaseOffset <= offset:
-			damage = nil // it lay before the offset
-		case damage != nil:
-			return nil, damage
-		}
-		if it.LastOffset < offset {
-			continue
-		}
-		data, err := scanner.Bytes()
-		if err != nil {
-			return nil, err
-		}
-		b, err := decoder.Decode(data)
-		if err != nil && len(batches) == 0 {
-			return nil, segfile.DecodeError(f.Path, it, err)
-		} else if err != nil {
-			break
-		}
-		if batches, maxBytes = append(batches, b), maxBytes-it.Length; maxBytes <= 0 {
-			break
-		}
-	}
-	return batches, cmp.Or(scanner.Err(), damage)
+	f.Growing = s.w != nil
+	return f.Batches(offset, maxBytes, visit)
 }
 
 // Raw is a series of whole batches, as stored.

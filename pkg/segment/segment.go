@@ -6,15 +6,16 @@
 // in 20 digits. An offset is Kafka's record number; a position is a byte in a file.
 //
 // Append hands a batch to the kernel at once, but nothing is durable before
-// Flush, Seal, Roll or Close. Index entries wait in memory until then and are
-// written after the log is synced, so no entry on disk ever points at bytes that
-// a power cut could take. That is what lets OpenActive check only the tail.
+// Sync, Flush, Seal, Roll or Close. Index entries wait in memory until then and
+// are written after the log is synced, so no entry on disk ever points at bytes
+// that a power cut could take. That is what lets OpenActive check only the tail.
 //
 // One goroutine may write to a Segment while any number read it. The package
 // takes no lock; package partition does.
 package segment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,7 @@ import (
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/mount"
+	"logtool/pkg/internal/vfs"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/segfile"
 )
@@ -43,6 +45,7 @@ var (
 
 // Segment is an open segment.
 type Segment struct {
+	name string // the directory as it was given
 	dir  string
 	base int64
 	w    *writer // nil if read-only
@@ -59,6 +62,7 @@ type view struct {
 	times        []byte
 	end          int64
 	maxTimestamp int64
+	ragged       bool // damage follows the last batch
 	sealed       bool
 	closed       bool
 }
@@ -66,10 +70,11 @@ type view struct {
 // Open opens a segment read-only and sealed. It reads only the last index
 // entries and the batches after them, unless an index is missing or unsound.
 func Open(dir string, baseOffset int64) (*Segment, error) {
-	if err := checkBase(baseOffset); err != nil {
+	abs, err := vfs.Abs(dir)
+	if err := cmp.Or(checkBase(baseOffset), err); err != nil {
 		return nil, err
 	}
-	f, err := segfile.Open(context.Background(), segfile.Ref{Source: mount.Tree, Path: layout.Path(dir, baseOffset, layout.Log), Base: baseOffset})
+	f, err := segfile.Open(context.Background(), segfile.Ref{Source: mount.Tree, Path: layout.Path(abs, baseOffset, layout.Log), Base: baseOffset})
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +83,8 @@ func Open(dir string, baseOffset int64) (*Segment, error) {
 		f.Close()
 		return nil, err
 	}
-	return &Segment{dir: dir, base: baseOffset, view: view{file: *f, end: ends.End, maxTimestamp: ends.MaxTimestamp, sealed: true}}, nil
+	v := view{file: *f, end: ends.End, maxTimestamp: ends.MaxTimestamp, ragged: ends.Damage != nil && ends.Position < f.Size, sealed: true}
+	return &Segment{name: dir, dir: abs, base: baseOffset, view: v}, nil
 }
 
 func checkBase(offset int64) error {
@@ -95,7 +101,7 @@ func (s *Segment) snapshot() view {
 }
 
 // Dir is the directory that holds the segment.
-func (s *Segment) Dir() string { return s.dir }
+func (s *Segment) Dir() string { return s.name }
 
 // BaseOffset is the offset in the segment's name.
 func (s *Segment) BaseOffset() int64 { return s.base }

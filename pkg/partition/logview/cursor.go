@@ -72,6 +72,10 @@ func (c *Cursor) Path() string { return c.file.Path }
 // Offset is the offset after the last intact batch, or From.
 func (c *Cursor) Offset() int64 { return c.next }
 
+// Start is the log start as the cursor last saw it. It has risen if segments were
+// deleted before the cursor came to them.
+func (c *Cursor) Start() int64 { return c.log.Start }
+
 // Bytes reads the batch, or what there is of a damaged one, and lends it until
 // the next call.
 func (c *Cursor) Bytes() ([]byte, error) { return c.scanner.Load(c.item) }

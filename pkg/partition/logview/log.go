@@ -32,6 +32,7 @@ type Log struct {
 
 	logDir *evidence.LogDir
 	files  *evidence.Partition
+	floor  int64 // the log start by the ledger
 	placed bool
 }
 
@@ -52,7 +53,25 @@ func Open(p layout.Partition, logDir *evidence.LogDir) (*Log, error) {
 		starts := logDir.Checkpoints[checkpoint.LogStart]
 		l.Warnings = append(l.Warnings, fmt.Errorf("%s: %w; deleted records may show", starts.Path, starts.Fault))
 	}
-	return l, nil
+	if p.LogDir != "" || !l.Listing.Has(layout.StateDir) {
+		return l, nil
+	}
+	ledger, err := evidence.Ledger(p.Source, p.Dir)
+	l.floor = NotedStart(ledger.Claims)
+	l.Start = max(l.Start, l.floor)
+	return l, err
+}
+
+// Deleted is the kind of the ledger's line for the offsets before the log start.
+// It stands in for the checkpoint where there is no log directory.
+const Deleted = "deleted"
+
+// NotedStart is the log start that a ledger has; 0 if it has none.
+func NotedStart(ledger []checkpoint.Decision) (start int64) {
+	for _, r := range checkpoint.Decided(ledger, Deleted) {
+		start = max(start, r.Last+1)
+	}
+	return start
 }
 
 // OpenPlaced is Open and Place.
@@ -100,7 +119,7 @@ func (l *Log) Place(ctx context.Context) (moved bool, err error) {
 	}
 	if l.placed, moved = true, slices.ContainsFunc(refs, segfile.Ref.Misnamed); moved {
 		start, _ := l.files.Line(checkpoint.LogStart)
-		l.Segments, l.Start = refs, max(start, refs[0].Base)
+		l.Segments, l.Start = refs, max(start, l.floor, refs[0].Base)
 		l.Warnings = append(l.Warnings, fmt.Errorf("%s: a segment stands under a wrong name, and is read where it belongs; logtool recover renames it", l.Dir))
 	}
 	return moved, nil
