@@ -2,6 +2,7 @@ package partition
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 // Append writes a record and returns its offset. A call that is cancelled once
 // queued may still be written.
 func (p *Partition) Append(ctx context.Context, record Record) (int64, error) {
-	if err := checkSize([]Record{record}); err != nil {
+	if err := p.admit([]Record{record}); err != nil {
 		return 0, err
 	}
 	r := newRequest(oneRecord)
@@ -40,7 +41,7 @@ func (p *Partition) AppendBatch(ctx context.Context, records []Record) ([]int64,
 	if p.closed() {
 		return nil, ErrClosed
 	}
-	if err := checkSize(records); err != nil || len(records) == 0 {
+	if err := p.admit(records); err != nil || len(records) == 0 {
 		return nil, err
 	}
 	r, now := newRequest(newBatches), time.Now().UnixMilli()
@@ -67,11 +68,15 @@ func (p *Partition) AppendBatch(ctx context.Context, records []Record) ([]int64,
 	return offsets, nil
 }
 
-// checkSize refuses what a reader with the default limit could not read back.
-func checkSize(records []Record) error {
+// admit refuses what a reader with the default limit could not read back, and what
+// compaction would drop.
+func (p *Partition) admit(records []Record) error {
 	const overhead = 32 // at most, for a record's lengths and deltas
 	size := batch.HeaderSize
 	for i := range records {
+		if records[i].Key == nil && p.config.Compaction != nil {
+			return errors.New("a record of a compacted log needs a key")
+		}
 		size += overhead + len(records[i].Key) + len(records[i].Value)
 		for _, h := range records[i].Headers {
 			size += overhead + len(h.Key) + len(h.Value)

@@ -39,6 +39,10 @@ type Config struct {
 	SyncInterval time.Duration
 	// SyncBytes syncs once that much is not yet durable; off.
 	SyncBytes int64
+
+	// Compaction keeps only each key's latest record; off. Append and AppendBatch
+	// then refuse a record without a key.
+	Compaction *Compaction
 }
 
 func (c *Config) complete() error {
@@ -53,5 +57,9 @@ func (c *Config) complete() error {
 	c.SegmentBytes = cmp.Or(c.SegmentBytes, 1<<30)
 	c.IndexIntervalBytes = cmp.Or(c.IndexIntervalBytes, derive.DefaultInterval)
 	c.BatchBytes = cmp.Or(c.BatchBytes, 16<<10)
-	return nil
+	if c.Compaction == nil {
+		return nil
+	}
+	c.Compaction = new(*c.Compaction)
+	return c.Compaction.complete()
 }

@@ -2,8 +2,11 @@ package partition
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
@@ -36,7 +39,8 @@ func Open(dir string, config Config) (*Partition, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Partition{place: place, config: config, inbox: make(chan *request, inboxSize), closing: make(chan struct{}), stopped: make(chan struct{})}
+	p := &Partition{place: place, config: config, inbox: make(chan *request, inboxSize), stopped: make(chan struct{})}
+	p.life, p.close = context.WithCancel(context.Background())
 	p.turn.Lock()
 	defer p.turn.Unlock()
 	if err := p.open(); err != nil {
@@ -46,6 +50,7 @@ func Open(dir string, config Config) (*Partition, error) {
 		return nil, errors.Join(err, p.release(p.cut == nil))
 	}
 	p.retain(true)
+	p.compactIfDirty()
 	go p.run()
 	return p, nil
 }
@@ -53,6 +58,9 @@ func Open(dir string, config Config) (*Partition, error) {
 func (p *Partition) open() error {
 	dir := p.place.Dir
 	if err := p.acquire(); err != nil {
+		return err
+	}
+	if err := p.resumeSwap(); err != nil {
 		return err
 	}
 	logDir, err := evidence.OfLogDir(p.place.Source, p.place.LogDir, true)
@@ -92,6 +100,7 @@ func (p *Partition) open() error {
 	end := active.LastOffset() + 1
 	p.end.set(end)
 	p.segments.Store(&segments{start: min(log.Start, end), bases: bases, active: active, epochs: epochs, era: new(era)})
+	p.compactor.cleaned, _ = logDir.Line(checkpoint.Cleaner, p.place.Partition)
 	start, known := logDir.Line(checkpoint.LogStart, p.place.Partition)
 	if p.tiered = known && start <= bases[0]; start > end {
 		return fmt.Errorf("%s: the checkpointed log start, %d, lies above the log end, %d; run logtool recover first", dir, start, end)
@@ -102,6 +111,9 @@ func (p *Partition) open() error {
 		}
 	}
 	if err := p.dropSnapshots(log.Listing, func(at int64) bool { return at > end }); err != nil {
+		return err
+	}
+	if err := dropUnborn(log.Listing, active.BaseOffset()); err != nil {
 		return err
 	}
 	if err := p.resumeEpochs(log); err != nil {
@@ -179,6 +191,24 @@ func (p *Partition) dropSnapshots(l *layout.Listing, drop func(offset int64) boo
 	}
 	l.Snapshots = kept
 	return vfs.SyncDir(l.Dir)
+}
+
+// dropUnborn removes the empty indexes that a crash in a roll left without their log.
+func dropUnborn(l *layout.Listing, active int64) error {
+	for _, e := range l.Entries {
+		if base, suffix, _ := layout.Parse(e.Name); base <= active || !slices.Contains(layout.Indexes, suffix) {
+			continue
+		}
+		path := filepath.Join(l.Dir, e.Name)
+		info, err := vfs.Host.Stat(path)
+		if err == nil && info.Size == 0 {
+			err = errors.Join(vfs.Remove(path), vfs.SyncDir(l.Dir))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *Partition) statePath(name string) string {

@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sort"
 	"sync"
 	"sync/atomic"
@@ -59,9 +60,10 @@ type Partition struct {
 	cut    *segment.Cut
 
 	inbox   chan *request
-	queued  atomic.Int32 // requests sent and not yet answered
-	senders sync.RWMutex // held while sending, so that the inbox can be closed
-	closing chan struct{}
+	queued  atomic.Int32    // requests sent and not yet answered
+	senders sync.RWMutex    // held while sending, so that the inbox can be closed
+	life    context.Context // ends with Shutdown
+	close   context.CancelFunc
 	once    sync.Once
 	stopped chan struct{}
 	stopErr error
@@ -77,7 +79,7 @@ type Partition struct {
 	epoch     int32
 	firstTime *int64 // of the active segment's first batch, once known
 	tiered    bool   // the log directory has the log start elsewhere than in these segments
-	truncated bool
+	unclean   bool   // a broker must not take the log on trust
 	proof     vfs.File
 	proven    proof
 	snapshot  int64 // the newest producer snapshot, or −1
@@ -86,6 +88,7 @@ type Partition struct {
 	expiring  alarm
 	broken    error
 	retainErr error
+	compactor compactor
 }
 
 // segments is an immutable picture of the log for readers.
@@ -115,6 +118,18 @@ type era struct {
 	next atomic.Pointer[era]
 }
 
+// noCut is the cut of an era that a compaction began.
+const noCut = math.MaxInt64
+
+// lowestCut is the lowest offset to which the log has been truncated since this era.
+func (e *era) lowestCut() int64 {
+	cut := int64(noCut)
+	for e = e.next.Load(); e != nil; e = e.next.Load() {
+		cut = min(cut, e.cut)
+	}
+	return cut
+}
+
 // beginEra tells readers that what they have learnt may no longer hold.
 func (s *segments) beginEra(cut int64) {
 	next := &era{cut: cut}
@@ -137,7 +152,7 @@ func (p *Partition) Cut() *segment.Cut { return p.cut }
 // of any method get ErrClosed.
 func (p *Partition) Shutdown(ctx context.Context) error {
 	p.once.Do(func() {
-		close(p.closing)
+		p.close()
 		p.senders.Lock()
 		defer p.senders.Unlock()
 		close(p.inbox)
@@ -146,9 +161,12 @@ func (p *Partition) Shutdown(ctx context.Context) error {
 	case <-ctx.Done():
 	case <-p.stopped:
 	}
-	switch {
-	case !isClosed(p.stopped):
+	select {
+	case <-p.stopped: // even if ctx has ended too
+	default:
 		return ctx.Err()
+	}
+	switch {
 	case !p.told.Swap(true):
 		return p.stopErr
 	case p.stopErr != nil:
@@ -157,13 +175,4 @@ func (p *Partition) Shutdown(ctx context.Context) error {
 	return ErrClosed
 }
 
-func (p *Partition) closed() bool { return isClosed(p.closing) }
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
+func (p *Partition) closed() bool { return p.life.Err() != nil }

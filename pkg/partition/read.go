@@ -76,7 +76,7 @@ func (how reader) all(ctx context.Context) iter.Seq2[Record, error] {
 				select {
 				case <-changed:
 				case <-ctx.Done():
-				case <-r.p.closing:
+				case <-r.p.life.Done():
 				}
 			}
 		}
@@ -127,16 +127,15 @@ func (r *reader) read(ctx context.Context) (wanted []batch.Batch, err error) {
 // catchUp brings the reader to the present era, and fails if what it has read, or
 // is to read, was cut on the way.
 func (r *reader) catchUp() error {
-	if r.era == nil {
-		if r.era = r.p.segments.Load().era; !r.follows {
-			r.to = min(r.to, r.p.HighWaterMark())
+	now := r.p.segments.Load().era
+	if r.era == nil && !r.follows {
+		r.to = min(r.to, r.p.HighWaterMark())
+	} else if r.era != nil && r.era != now {
+		if cut := r.era.lowestCut(); cut < r.next || cut < r.to && !r.follows {
+			return fmt.Errorf("offset %d: %w, to %d", r.next, ErrTruncated, cut)
 		}
+		r.scout = scout{}
 	}
-	for next := r.era.next.Load(); next != nil; next = next.next.Load() {
-		if next.cut < r.next || next.cut < r.to && !r.follows {
-			return fmt.Errorf("offset %d: %w, to %d", r.next, ErrTruncated, next.cut)
-		}
-		r.era, r.scout = next, scout{}
-	}
+	r.era = now
 	return nil
 }

@@ -102,7 +102,7 @@ func (p *Partition) send(ctx context.Context, r *request) error {
 	select {
 	case p.inbox <- r:
 		return nil
-	case <-p.closing:
+	case <-p.life.Done():
 		return ErrClosed
 	case <-ctx.Done():
 		return ctx.Err()

@@ -108,6 +108,7 @@ func (p *Partition) rollFor(next *batch.Header) error {
 		return err
 	}
 	p.retain(false)
+	p.compactIfDirty()
 	return nil
 }
 

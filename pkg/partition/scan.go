@@ -77,8 +77,10 @@ func scanSealed(ctx context.Context, ref segfile.Ref, offset, maxBytes int64, vi
 
 // refuseHole fails if offsets from offset on are lost between a segment and the next.
 func (p *Partition) refuseHole(ctx context.Context, ref segfile.Ref, offset int64) (err error) {
-	if ref.Beside, err = evidence.Around(vfs.Host, p.place.Dir); err != nil {
-		return err
+	if ref.Beside == nil {
+		if ref.Beside, err = evidence.Around(vfs.Host, p.place.Dir); err != nil {
+			return err
+		}
 	}
 	hole, _, err := segfile.HoleAtEnd(ctx, ref)
 	if err != nil || hole == nil || hole.Last < offset {

@@ -127,7 +127,7 @@ func (p *Partition) cutAt(offset int64, exact bool) error {
 // disown ends the log at offset for readers, and for every file that speaks of it
 // but the segments.
 func (p *Partition) disown(offset int64) error {
-	p.truncated = true
+	p.compactor.cleaned = min(p.compactor.cleaned, offset)
 	p.publish(func(s *segments) { s.beginEra(offset) })
 	p.durable.set(offset)
 	p.end.set(offset)
@@ -136,15 +136,25 @@ func (p *Partition) disown(offset int64) error {
 			return err
 		}
 	}
+	if err := p.forgetSnapshots(offset); err != nil {
+		return err
+	}
+	return p.storeEpochs(slices.DeleteFunc(slices.Clone(p.segments.Load().epochs), func(e checkpoint.Epoch) bool { return e.StartOffset >= offset }))
+}
+
+// forgetSnapshots removes the producer snapshots above an offset. A broker must then
+// read the log for what they told, which it does only without its marker.
+func (p *Partition) forgetSnapshots(above int64) error {
+	p.unclean = true
 	listing, err := layout.List(vfs.Host, p.place.Dir)
 	if err != nil {
 		return err
 	}
-	if err := p.dropSnapshots(listing, func(at int64) bool { return at > offset }); err != nil {
+	if err := p.dropSnapshots(listing, func(at int64) bool { return at > above }); err != nil {
 		return err
 	}
 	p.snapshot = newestSnapshot(listing)
-	return p.storeEpochs(slices.DeleteFunc(slices.Clone(p.segments.Load().epochs), func(e checkpoint.Epoch) bool { return e.StartOffset >= offset }))
+	return nil
 }
 
 // forgetGaps takes the ledger's excuses from the offsets that may be issued again.

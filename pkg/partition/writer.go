@@ -183,15 +183,17 @@ func (at *place) assign(r *request) error {
 
 // stop ends the writer once the inbox is drained.
 func (p *Partition) stop() {
+	p.compactor.passes.Wait()
 	p.turn.Lock()
 	defer p.turn.Unlock()
-	p.syncing.stop()
-	p.expiring.stop()
+	for _, a := range []*alarm{&p.syncing, &p.expiring, &p.compactor.ripening, &p.compactor.horizon} {
+		a.stop()
+	}
 	err := cmp.Or(p.broken, p.segments.Load().active.Close())
 	if err == nil {
 		p.durable.set(p.HighWaterMark())
 		err = p.endProof()
 	}
-	p.stopErr = errors.Join(err, p.retainErr, p.release(err == nil && p.cut == nil && !p.truncated))
+	p.stopErr = errors.Join(err, p.retainErr, p.compactor.err, p.release(err == nil && p.cut == nil && !p.unclean))
 	close(p.stopped)
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"time"
 
-	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/chain"
@@ -171,6 +170,8 @@ func (c *Cursor) seekHole() {
 func (c *Cursor) open(after int64) bool {
 	c.Close()
 	l := c.log
+	c.live = c.live || l.Live() // a writer may have come since
+	l.live = c.live
 	c.err = l.Retry(func() error {
 		i := l.Holding(max(c.next, after))
 		if i >= len(l.Segments) {
@@ -182,10 +183,6 @@ func (c *Cursor) open(after int64) bool {
 		}
 		f.Growing = f.Ceiling == 0 && (c.live || c.how.Idle != nil)
 		place, err := f.Locate(c.next)
-		if err == nil && c.live && f.Ceiling > 0 {
-			// If compaction has merged the next segment into this one, that is gone.
-			_, err = l.Source.Lstat(layout.Path(l.Dir, f.Ceiling, layout.Log))
-		}
 		if err != nil {
 			f.Close()
 			return err

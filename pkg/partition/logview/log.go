@@ -33,6 +33,7 @@ type Log struct {
 	logDir *evidence.LogDir
 	files  *evidence.Partition
 	floor  int64 // the log start by the ledger
+	live   bool  // when it was last looked at
 	placed bool
 }
 
@@ -94,14 +95,20 @@ func (l *Log) Relist() (err error) {
 		if l.Listing, err = layout.List(l.Source, l.Dir); err != nil {
 			return err
 		}
-		// While a broker swaps a compacted segment in, no .log holds its offsets.
-		if wait > time.Second || !l.Listing.HasSuffix(layout.Log+layout.Swap) || !l.Live() {
+		// A swap of a compacted segment is soon over.
+		if l.live = l.Live(); wait > time.Second || !l.live || !l.Listing.HasSuffix(layout.Log+layout.Swap) {
 			break
 		}
 		time.Sleep(wait)
 	}
 	l.files = evidence.OfPartition(l.Partition.Partition, l.Listing, l.logDir)
-	if l.Segments = segfile.Refs(l.files); len(l.Segments) > 0 {
+	l.Segments = segfile.Refs(l.files)
+	if err := l.takeSwaps(); source.Missing(err) && l.live {
+		return l.Relist()
+	} else if err != nil {
+		return err
+	}
+	if len(l.Segments) > 0 {
 		l.Start = max(l.Start, l.Segments[0].Base)
 	}
 	return nil
@@ -147,8 +154,12 @@ func (l *Log) HoleBefore() (*batch.CorruptionError, error) {
 }
 
 // OpenSegment opens segment i.
-func (l *Log) OpenSegment(ctx context.Context, i int) (*segfile.File, error) {
-	f, err := segfile.Open(ctx, l.Segments[i])
+func (l *Log) OpenSegment(ctx context.Context, i int) (f *segfile.File, err error) {
+	if l.live && l.Segments[i].Ceiling > 0 {
+		f, err = l.openSteady(ctx, i)
+	} else {
+		f, err = segfile.Open(ctx, l.Segments[i])
+	}
 	if err == nil {
 		f.MaxBytes = l.MaxBytes
 	}
