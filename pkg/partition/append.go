@@ -15,7 +15,7 @@ func (p *Partition) Append(ctx context.Context, record Record) (int64, error) {
 	if err := p.admit([]Record{record}); err != nil {
 		return 0, err
 	}
-	r := newRequest(oneRecord)
+	r := p.newRequest(oneRecord)
 	own := func(b []byte) []byte {
 		if b == nil {
 			return nil
@@ -44,7 +44,7 @@ func (p *Partition) AppendBatch(ctx context.Context, records []Record) ([]int64,
 	if err := p.admit(records); err != nil || len(records) == 0 {
 		return nil, err
 	}
-	r, now := newRequest(newBatches), time.Now().UnixMilli()
+	r, now := p.newRequest(newBatches), time.Now().UnixMilli()
 	r.builder.Begin(r.data, batch.Plain(p.config.Codec))
 	for i := range records {
 		record := &records[i]

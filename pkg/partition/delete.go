@@ -140,17 +140,22 @@ func (p *Partition) storeStart(start int64) error {
 	return nil
 }
 
-// noteStart puts a log start in the ledger, or with 0 takes it out. Gaps that lie
+// noteStart puts a log start in the ledger, or with 0 takes it out. What lies below
+// is a gap too, so that indexes that a crash leaves there tell of no loss. Other gaps
 // before the first segment are forgotten.
 func (p *Partition) noteStart(start int64) error {
 	first := p.segments.Load().bases[0]
 	return p.editLedger(func(lines []checkpoint.Decision) []checkpoint.Decision {
+		was, now := checkpoint.Range{Last: logview.NotedStart(lines) - 1}, checkpoint.Range{Last: start - 1}
+		if was == now && start > 0 {
+			return lines
+		}
 		lines = slices.DeleteFunc(lines, func(d checkpoint.Decision) bool {
-			return d.Kind == logview.Deleted || d.Kind == checkpoint.Gap && d.Last < first
+			return d.Kind == logview.Deleted || d.Kind == checkpoint.Gap && (d.Last < first || d.Range == was)
 		})
 		if start == 0 {
 			return lines
 		}
-		return append(lines, checkpoint.Decision{Kind: logview.Deleted, Range: checkpoint.Range{Last: start - 1}})
+		return append(lines, checkpoint.Decision{Kind: logview.Deleted, Range: now}, checkpoint.Decision{Kind: checkpoint.Gap, Range: now})
 	})
 }

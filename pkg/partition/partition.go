@@ -59,15 +59,16 @@ type Partition struct {
 	locked bool
 	cut    *segment.Cut
 
-	inbox   chan *request
-	queued  atomic.Int32    // requests sent and not yet answered
-	senders sync.RWMutex    // held while sending, so that the inbox can be closed
-	life    context.Context // ends with Shutdown
-	close   context.CancelFunc
-	once    sync.Once
-	stopped chan struct{}
-	stopErr error
-	told    atomic.Bool // a Shutdown has returned stopErr
+	inbox    chan *request
+	requests sync.Pool
+	queued   atomic.Int32    // requests sent and not yet answered
+	senders  sync.RWMutex    // held while sending, so that the inbox can be closed
+	life     context.Context // ends with Shutdown
+	close    context.CancelFunc
+	once     sync.Once
+	stopped  chan struct{}
+	stopErr  error
+	told     atomic.Bool // a Shutdown has returned stopErr
 
 	end, durable mark
 	segments     atomic.Pointer[segments]

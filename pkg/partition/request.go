@@ -2,7 +2,6 @@ package partition
 
 import (
 	"context"
-	"sync"
 
 	"logtool/pkg/segment/batch"
 )
@@ -36,10 +35,11 @@ func (r *request) appends() bool { return r.kind < syncLog }
 
 const maxPooledBytes = 4 << 20
 
-var requests = sync.Pool{New: func() any { return &request{done: make(chan struct{}, 1), data: []byte{}} }}
-
-func newRequest(kind requestKind) *request {
-	r := requests.Get().(*request)
+func (p *Partition) newRequest(kind requestKind) *request {
+	r, _ := p.requests.Get().(*request)
+	if r == nil {
+		r = &request{done: make(chan struct{}, 1), data: []byte{}}
+	}
 	r.kind, r.data, r.err = kind, r.data[:0], nil
 	return r
 }
@@ -53,7 +53,7 @@ func (p *Partition) call(ctx context.Context, r *request) (first, end int64, err
 	}
 	first, end, err = r.first, r.end, r.err
 	if !r.borrowed && cap(r.data) <= maxPooledBytes {
-		requests.Put(r)
+		p.requests.Put(r)
 	}
 	return first, end, err
 }

@@ -15,7 +15,7 @@ func (p *Partition) DurableWaterMark() int64 { return p.durable.get() }
 // Sync returns once the kernel has synced all that was appended before it. Callers
 // who wait together share one sync. After a failed sync the partition refuses writes.
 func (p *Partition) Sync(ctx context.Context) error {
-	_, _, err := p.call(ctx, newRequest(syncLog))
+	_, _, err := p.call(ctx, p.newRequest(syncLog))
 	return err
 }
 

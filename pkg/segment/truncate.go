@@ -24,12 +24,12 @@ func (s *Segment) TruncateToRelative(rel int64) error {
 		s.publish(false)
 		return nil
 	}
-	position, err := s.positionOf(s.base + max(min(rel, w.end-s.base), 0))
+	offset := s.base + max(min(rel, w.end-s.base), 0)
+	position, err := s.positionOf(offset)
 	if err != nil {
 		return err
 	}
-	// With the offset index empty, a crash leaves the rest to be rebuilt.
-	if w.broken = vfs.Cut(s.path(layout.Index), 0); w.broken != nil {
+	if w.broken = s.cutIndexes(offset); w.broken != nil {
 		return w.broken
 	}
 	w.size, w.synced, w.torn, w.txns, w.writtenBack = position, false, nil, nil, min(w.writtenBack, position)
@@ -40,6 +40,20 @@ func (s *Segment) TruncateToRelative(rel int64) error {
 	w.stored = map[string]int{layout.Index: 0, layout.TimeIndex: -1, layout.TxnIndex: -1}
 	s.publish(false)
 	return s.Flush()
+}
+
+// cutIndexes leaves no entry on disk that would tell of a loss once offset is gone.
+// With the offset index empty first, a crash leaves the rest to be rebuilt.
+func (s *Segment) cutIndexes(offset int64) error {
+	for _, suffix := range []string{layout.Index, layout.TimeIndex} {
+		if err := vfs.Cut(s.path(suffix), 0); err != nil {
+			return err
+		}
+	}
+	if kept := s.w.aborts.Before(offset) * index.AbortEntrySize; kept < s.w.stored[layout.TxnIndex] {
+		return vfs.Cut(s.path(layout.TxnIndex), int64(kept))
+	}
+	return nil
 }
 
 // positionOf is the end of the last intact batch that lies wholly below offset.
@@ -74,6 +88,9 @@ func (s *Segment) reindex(old index.Offsets) error {
 	for next := 0; scanner.Next(); {
 		it, interval := scanner.Item(), int64(math.MaxInt64)
 		if it.Kind != scan.Intact {
+			if it.End() == w.size && w.torn == nil { // new batches would take its offsets
+				w.torn = it.Corruption(file.Path)
+			}
 			continue
 		}
 		for ; next < old.Len() && old.At(next).Position <= it.Position; next++ {
