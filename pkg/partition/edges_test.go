@@ -268,3 +268,29 @@ func TestZeroValuesDoNotPanic(t *testing.T) {
 		}
 	}
 }
+
+func TestTruncatingBesideDamageKeepsWhatIsSound(t *testing.T) {
+	for _, c := range []struct {
+		damaged        []int // batches
+		to, start, end int64
+	}{
+		{[]int{2}, 30, 5, 20},    // the damage is not passed off as a gap
+		{[]int{0, 3}, 35, 5, 30}, // what lies between stays
+		{[]int{0, 1}, 15, 5, 5},
+	} {
+		dir := t.TempDir()
+		p := open(t, dir, partition.Config{})
+		add(t, p, 5, 10)
+		fixture.Must(t, p.DeleteBefore(t.Context(), 5))
+		path := layout.Path(dir, 0, layout.Log)
+		data := fixture.Read(t, path)
+		batches := fixture.Split(t, data)
+		for _, i := range c.damaged {
+			batches[i].Data[100] ^= 1
+		}
+		fixture.Write(t, path, data)
+		if err := p.TruncateTo(t.Context(), c.to); err != nil || p.StartOffset() != c.start || p.HighWaterMark() != c.end {
+			t.Errorf("%+v: %v, and the log is %d to %d", c, err, p.StartOffset(), p.HighWaterMark())
+		}
+	}
+}

@@ -129,6 +129,9 @@ func (p *Partition) OffsetForTimestamp(ctx context.Context, ts int64) (m segment
 }
 
 func (p *Partition) lookUp(ctx context.Context, log *segments, ts int64) (m segment.Match, found bool, err error) {
+	if log.failure != nil {
+		return m, false, log.failure
+	}
 	var damage error
 	if base := log.active.BaseOffset(); log.start < base {
 		sealed, err := logview.Open(p.place, new(evidence.LogDir))

@@ -99,6 +99,8 @@ type segments struct {
 	active *segment.Segment
 	epochs []checkpoint.Epoch
 	era    *era
+	// failure means that the files may no longer be as the picture has them.
+	failure error
 }
 
 // holding is the number of the segment in which offset belongs.

@@ -35,8 +35,8 @@ func (p *Partition) scan(ctx context.Context, offset, maxBytes int64, visit visi
 		log := p.segments.Load()
 		if offset < log.start {
 			return offset, deleted(offset, log.start)
-		} else if ctx.Err() != nil {
-			return offset, ctx.Err()
+		} else if err := cmp.Or(ctx.Err(), log.failure); err != nil {
+			return offset, err
 		}
 		var end int64
 		if i := log.holding(offset); i == len(log.bases)-1 {

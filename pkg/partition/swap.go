@@ -62,12 +62,20 @@ func (p *Partition) install(bases []int64, end int64) error {
 // discardCleaned removes the files of a compaction that has not come to count.
 func (p *Partition) discardCleaned() error {
 	l, err := layout.List(vfs.Host, p.place.Dir)
-	if err != nil || !l.HasSuffix(layout.Cleaned) {
+	if err != nil {
 		return err
 	}
-	for _, last := range []string{layout.Swap, layout.Cleaned} { // a .cleaned is what voids a .swap
+	i := slices.IndexFunc(l.Entries, func(e source.Entry) bool {
+		_, suffix, _ := layout.Parse(e.Name)
+		return strings.HasSuffix(suffix, layout.Cleaned)
+	})
+	if i < 0 {
+		return nil
+	}
+	lowest, _, _ := layout.Parse(l.Entries[i].Name)
+	for _, last := range []string{layout.Swap, layout.Cleaned} { // a .cleaned voids each .swap from its offset on
 		for _, e := range l.Entries {
-			if _, suffix, _ := layout.Parse(e.Name); strings.HasSuffix(suffix, last) {
+			if base, suffix, ok := layout.Parse(e.Name); ok && base >= lowest && strings.HasSuffix(suffix, last) {
 				err = errors.Join(err, vfs.Remove(filepath.Join(l.Dir, e.Name)))
 			}
 		}

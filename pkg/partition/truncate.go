@@ -16,7 +16,7 @@ import (
 )
 
 // TruncateTo removes offset and all later ones, durably, and does not keep them.
-// The log then ends at offset, or where damage before that begins. Below the log
+// The log then ends at offset, or where damage that reaches it begins. Below the log
 // start it leaves an empty log that starts at offset. At or past the high-water mark
 // it does nothing. An offset inside a batch is an *InsideBatchError.
 //
@@ -36,22 +36,34 @@ func (p *Partition) truncate(offset int64) error {
 	} else if offset < start {
 		return p.restartAt(offset)
 	}
-	first, err := p.batchFrom(offset)
-	damaged := segfile.IsDamage(err)
-	if err != nil && !damaged {
-		return err
-	} else if first.BaseOffset < offset {
+	first, atCut := p.batchFrom(offset)
+	if first.BaseOffset < offset {
 		return &InsideBatchError{offset, first.BaseOffset, first.LastOffset}
+	} else if offset == start {
+		return p.restartAt(offset)
+	} else if atCut == nil {
+		_, atCut = p.batchFrom(offset - 1)
+	}
+	oldest, atStart := p.batchFrom(start)
+	for _, err := range []error{atCut, atStart} {
+		if err != nil && !segfile.IsDamage(err) {
+			return err
+		}
 	}
 	// With nothing sound to keep, a cut could end the log below its start.
-	if oldest, err := p.batchFrom(start); err != nil && !segfile.IsDamage(err) {
-		return err
-	} else if offset == start || err == nil && oldest.BaseOffset >= offset {
+	switch {
+	case atStart == nil && oldest.BaseOffset >= offset:
 		return p.restartAt(offset)
-	} else if err != nil && damaged && start > p.segments.Load().bases[0] {
+	case sameDamage(atStart, atCut):
 		return p.restartAt(start)
 	}
-	return p.reshape(func() error { return p.cutAt(offset, !damaged) })
+	return p.reshape(func() error { return p.cutAt(offset, atCut == nil) })
+}
+
+func sameDamage(err1, err2 error) bool {
+	a, _ := errors.AsType[*segment.CorruptionError](err1)
+	b, _ := errors.AsType[*segment.CorruptionError](err2)
+	return a != nil && b != nil && a.Path == b.Path && a.Position == b.Position
 }
 
 // batchFrom is the header of the batch that holds offset, or else of the next. If
@@ -65,19 +77,6 @@ func (p *Partition) batchFrom(offset int64) (found batch.Header, err error) {
 		})
 	}
 	return found, err
-}
-
-// reshape makes a change that no reader may see half of, on a log that is all synced.
-func (p *Partition) reshape(change func() error) error {
-	if err := p.sync(); err != nil {
-		return err
-	}
-	p.reshaping.Lock()
-	defer p.reshaping.Unlock()
-	if err := change(); err != nil {
-		p.broken = fmt.Errorf("a change of the log failed half way, and the partition takes no more writes: %w", err)
-	}
-	return p.broken
 }
 
 // cutAt takes the witnesses of what is to go first, and then the batches from the
@@ -191,52 +190,4 @@ func (p *Partition) reopen(i int) error {
 		p.publish(func(s *segments) { s.bases, s.active = s.bases[:i+1], active })
 	}
 	return err
-}
-
-// removeFiles removes files of a segment, each for good before the next. An index
-// that outlived its log would tell of a loss, and a broker that finds no offset
-// index rebuilds all three.
-func (p *Partition) removeFiles(base int64, suffixes ...string) error {
-	for _, suffix := range suffixes {
-		if err := errors.Join(vfs.Remove(layout.Path(p.place.Dir, base, suffix)), vfs.SyncDir(p.place.Dir)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// restartAt empties the log, and then gives its one segment another name.
-func (p *Partition) restartAt(offset int64) error {
-	return p.reshape(func() error {
-		dir, end := p.place.Dir, p.HighWaterMark()
-		if p.tiered = false; len(p.segments.Load().bases) > 1 || p.segments.Load().active.SizeBytes() > 0 {
-			if err := p.deleteOnRecord(end); err != nil {
-				return err
-			}
-		}
-		if offset < end {
-			if err := errors.Join(p.storeStart(end), p.disown(offset)); err != nil {
-				return err
-			}
-		}
-		if err := p.segments.Load().active.Close(); err != nil {
-			return err
-		}
-		if err := p.removeFiles(end, layout.Index, layout.TimeIndex, layout.TxnIndex); err != nil {
-			return err
-		}
-		if err := vfs.Host.Rename(layout.Path(dir, end, layout.Log), layout.Path(dir, offset, layout.Log)); err != nil {
-			return err
-		}
-		active, err := segment.OpenActive(dir, offset, true)
-		if err != nil {
-			return err
-		}
-		p.publish(func(s *segments) { s.start, s.bases, s.active = offset, []int64{offset}, active })
-		p.end.set(offset)
-		if err := p.sync(); err != nil {
-			return err
-		}
-		return p.deleteBefore(offset)
-	})
 }

@@ -27,8 +27,7 @@ func change(t *testing.T, dir string, config partition.Config, work func(*partit
 	check(t, errors.Join(work(p), p.Shutdown(bounded(t))))
 }
 
-// writeKeyed writes 300 records of 7 keys, and makes the model hold what compaction
-// leaves of them. The first segment's name stays, and the last one is the active one.
+// writeKeyed writes 300 records of 7 keys, in ten segments.
 func writeKeyed(t *testing.T, m *model) {
 	records := sample(0, 300)
 	change(t, m.dir, partition.Config{SegmentBytes: 1}, func(p *partition.Partition) (err error) {
@@ -147,5 +146,5 @@ func TestBrokerTakesOverFromAnOpenPartition(t *testing.T) {
 	}
 	waitFor(t, "the broker's cleaner", func() bool { return n.consume(t, cleaned, broker.ReadUncommitted)[0].Offset >= 300 })
 	check(t, n.Stop(t.Context()))
-	drawsNoAlarm(t, n.LogDir())
+	drawsOnlyLeftovers(t, n.LogDir())
 }

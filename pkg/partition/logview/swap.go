@@ -14,7 +14,9 @@ import (
 
 // ReadSwap reads the compacted log that is to take the place of the segment at base.
 func ReadSwap(ctx context.Context, l *layout.Listing, base int64) (segfile.Ref, segfile.Ends, error) {
-	ref := segfile.Ref{Source: l.Source, Path: layout.Path(l.Dir, base, layout.Log+layout.Swap), Base: base, Beside: evidence.OfPartition(checkpoint.Partition{}, &layout.Listing{Source: l.Source, Dir: l.Dir}, new(evidence.LogDir))}
+	// The snapshots and checkpoints speak of the segments that it replaces.
+	alone := evidence.OfPartition(checkpoint.Partition{}, &layout.Listing{Source: l.Source, Dir: l.Dir}, new(evidence.LogDir))
+	ref := segfile.Ref{Source: l.Source, Path: layout.Path(l.Dir, base, layout.Log+layout.Swap), Base: base, Beside: alone}
 	f, err := segfile.Open(ctx, ref)
 	if err != nil {
 		return ref, segfile.Ends{}, err
