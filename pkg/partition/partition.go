@@ -62,6 +62,7 @@ type Partition struct {
 	inbox    chan *request
 	requests sync.Pool
 	queued   atomic.Int32    // requests sent and not yet answered
+	crowded  atomic.Int32    // what is left of crowdMemory
 	senders  sync.RWMutex    // held while sending, so that the inbox can be closed
 	life     context.Context // ends with Shutdown
 	close    context.CancelFunc

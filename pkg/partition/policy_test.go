@@ -1,10 +1,12 @@
 package partition_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -231,4 +233,19 @@ func TestCompactionRefusesDamage(t *testing.T) {
 		t.Errorf("Compact: %v; Shutdown: %v", err, stopErr)
 	}
 	fixture.SameTree(t, fixture.Tree(t, dir), before)
+}
+
+func TestALoneAppendStaysOnItsGoroutine(t *testing.T) {
+	disk, dir := simulate(t)
+	p := open(t, dir, partition.Config{})
+	var stack []byte
+	disk.Hook = func(op memfs.Op) error {
+		if op.Kind == memfs.Write && filepath.Ext(op.Path) == layout.Log {
+			stack = debug.Stack()
+		}
+		return nil
+	}
+	if put(t, p, "k", nil); !bytes.Contains(stack, []byte(t.Name()+"(")) || !bytes.Contains(stack, []byte("(*Partition).Append(")) {
+		t.Errorf("it was written by\n%s", stack)
+	}
 }

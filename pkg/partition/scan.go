@@ -123,13 +123,13 @@ func (p *Partition) ReadRaw(ctx context.Context, from, to, maxBytes int64) (_ se
 	if from < start {
 		return none, deleted(from, start)
 	}
-	var inside error
+	var inside *InsideBatchError
 	for next := from; next < to && raw.Data == nil && err == nil && inside == nil; {
 		next, err = p.scan(ctx, next, maxBytes, func(h *batch.Header, data []byte) (bool, error) {
 			if h.BaseOffset < from && from > start {
 				inside = &InsideBatchError{from, h.BaseOffset, h.LastOffset}
-			}
-			if inside != nil || h.BaseOffset >= to {
+				return false, nil
+			} else if h.BaseOffset >= to {
 				return false, nil
 			}
 			if raw.Data == nil {
@@ -139,5 +139,8 @@ func (p *Partition) ReadRaw(ctx context.Context, from, to, maxBytes int64) (_ se
 			return true, nil
 		})
 	}
-	return raw, cmp.Or(err, inside)
+	if inside != nil {
+		return none, inside
+	}
+	return raw, err
 }

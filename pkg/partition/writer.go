@@ -15,6 +15,10 @@ import (
 // groupBytes bounds what waiting requests put into one write.
 const groupBytes = 1 << 20
 
+// crowdMemory is how many requests must come alone before callers write for
+// themselves again. Many callers do better to queue, and share their writes.
+const crowdMemory = 16
+
 // scratch is the memory in which a group is encoded. Partitions share it, so that
 // an idle one holds none.
 type scratch struct {
@@ -32,7 +36,11 @@ func (p *Partition) run() {
 		group = p.gather(append(group[:0], r))
 		p.serve(group)
 		p.turn.Unlock()
-		p.queued.Add(-int32(len(group)))
+		if p.queued.Add(-int32(len(group))); len(group) > 1 {
+			p.crowded.Store(crowdMemory)
+		} else if p.crowded.Load() > 0 {
+			p.crowded.Add(-1)
+		}
 		for _, r := range group {
 			r.done <- struct{}{}
 		}
@@ -43,10 +51,10 @@ func (p *Partition) run() {
 	p.stop()
 }
 
-// serveAlone writes an append on its caller's goroutine, if no other is waiting
-// and the sync policy does not make it wait itself.
+// serveAlone writes an append on its caller's goroutine, if no other is waiting or
+// has been lately, and the sync policy does not make it wait itself.
 func (p *Partition) serveAlone(ctx context.Context, r *request) bool {
-	if !r.appends() || p.config.SyncEveryAppend || p.queued.Load() > 0 || ctx.Err() != nil || !p.turn.TryLock() {
+	if !r.appends() || p.config.SyncEveryAppend || p.queued.Load() > 0 || p.crowded.Load() > 0 || ctx.Err() != nil || !p.turn.TryLock() {
 		return false
 	}
 	defer p.turn.Unlock()
