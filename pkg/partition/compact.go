@@ -28,8 +28,8 @@ type Compaction struct {
 	// DirtyRatio is the share of the rolled segments' bytes that must be new for a
 	// compaction to start; a half.
 	DirtyRatio float64
-	// MemoryBytes bounds what is held of keys, and is at least 1 KiB; 48 MiB. More
-	// keys take more reading.
+	// MemoryBytes bounds what is held of keys, and is at least 1 KiB; 32 MiB, which
+	// takes over a million keys. More keys take more reading.
 	MemoryBytes int64
 }
 
@@ -38,6 +38,7 @@ func (c *Compaction) complete() error {
 		return errors.New("compaction needs ages that are not negative, a dirty ratio from 0 to 1, and at least 1 KiB of memory")
 	}
 	c.DeleteRetention, c.DirtyRatio = cmp.Or(c.DeleteRetention, 24*time.Hour), cmp.Or(c.DirtyRatio, 0.5)
+	c.MemoryBytes = cmp.Or(c.MemoryBytes, 32<<20)
 	return nil
 }
 

@@ -22,7 +22,7 @@ func (s *Segment) TruncateToRelative(rel int64) error {
 	w := s.w
 	if rel >= w.end-s.base && w.torn == nil {
 		s.publish(false)
-		return nil
+		return s.Flush() // a cut that was interrupted may not be durable yet
 	}
 	offset := s.base + max(min(rel, w.end-s.base), 0)
 	position, err := s.positionOf(offset)
@@ -51,7 +51,7 @@ func (s *Segment) cutIndexes(offset int64) error {
 		}
 	}
 	if kept := s.w.aborts.Before(offset) * index.AbortEntrySize; kept < s.w.stored[layout.TxnIndex] {
-		return vfs.Cut(s.path(layout.TxnIndex), int64(kept))
+		return s.store(layout.TxnIndex, s.w.aborts.Data[:kept])
 	}
 	return nil
 }
