@@ -6,7 +6,6 @@ import (
 	"io"
 	"time"
 
-	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/chain"
@@ -71,6 +70,10 @@ func (c *Cursor) Path() string { return c.file.Path }
 
 // Offset is the offset after the last intact batch, or From.
 func (c *Cursor) Offset() int64 { return c.next }
+
+// Start is the log start as the cursor last saw it. It has risen if segments were
+// deleted before the cursor came to them.
+func (c *Cursor) Start() int64 { return c.log.Start }
 
 // Bytes reads the batch, or what there is of a damaged one, and lends it until
 // the next call.
@@ -167,6 +170,8 @@ func (c *Cursor) seekHole() {
 func (c *Cursor) open(after int64) bool {
 	c.Close()
 	l := c.log
+	c.live = c.live || l.Live() // a writer may have come since
+	l.live = c.live
 	c.err = l.Retry(func() error {
 		i := l.Holding(max(c.next, after))
 		if i >= len(l.Segments) {
@@ -178,10 +183,6 @@ func (c *Cursor) open(after int64) bool {
 		}
 		f.Growing = f.Ceiling == 0 && (c.live || c.how.Idle != nil)
 		place, err := f.Locate(c.next)
-		if err == nil && c.live && f.Ceiling > 0 {
-			// If compaction has merged the next segment into this one, that is gone.
-			_, err = l.Source.Lstat(layout.Path(l.Dir, f.Ceiling, layout.Log))
-		}
 		if err != nil {
 			f.Close()
 			return err

@@ -32,6 +32,8 @@ type Log struct {
 
 	logDir *evidence.LogDir
 	files  *evidence.Partition
+	floor  int64 // the log start by the ledger
+	live   bool  // when it was last looked at
 	placed bool
 }
 
@@ -52,7 +54,25 @@ func Open(p layout.Partition, logDir *evidence.LogDir) (*Log, error) {
 		starts := logDir.Checkpoints[checkpoint.LogStart]
 		l.Warnings = append(l.Warnings, fmt.Errorf("%s: %w; deleted records may show", starts.Path, starts.Fault))
 	}
-	return l, nil
+	if p.LogDir != "" || !l.Listing.Has(layout.StateDir) {
+		return l, nil
+	}
+	ledger, err := evidence.Ledger(p.Source, p.Dir)
+	l.floor = NotedStart(ledger.Claims)
+	l.Start = max(l.Start, l.floor)
+	return l, err
+}
+
+// Deleted is the kind of the ledger's line for the offsets before the log start.
+// It stands in for the checkpoint where there is no log directory.
+const Deleted = "deleted"
+
+// NotedStart is the log start that a ledger has; 0 if it has none.
+func NotedStart(ledger []checkpoint.Decision) (start int64) {
+	for _, r := range checkpoint.Decided(ledger, Deleted) {
+		start = max(start, r.Last+1)
+	}
+	return start
 }
 
 // OpenPlaced is Open and Place.
@@ -75,14 +95,20 @@ func (l *Log) Relist() (err error) {
 		if l.Listing, err = layout.List(l.Source, l.Dir); err != nil {
 			return err
 		}
-		// While a broker swaps a compacted segment in, no .log holds its offsets.
-		if wait > time.Second || !l.Listing.HasSuffix(layout.Log+layout.Swap) || !l.Live() {
+		// A swap of a compacted segment is soon over.
+		if l.live = l.Live(); wait > time.Second || !l.live || !l.Listing.HasSuffix(layout.Log+layout.Swap) {
 			break
 		}
 		time.Sleep(wait)
 	}
 	l.files = evidence.OfPartition(l.Partition.Partition, l.Listing, l.logDir)
-	if l.Segments = segfile.Refs(l.files); len(l.Segments) > 0 {
+	l.Segments = segfile.Refs(l.files)
+	if err := l.takeSwaps(); source.Missing(err) && l.live {
+		return l.Relist()
+	} else if err != nil {
+		return err
+	}
+	if len(l.Segments) > 0 {
 		l.Start = max(l.Start, l.Segments[0].Base)
 	}
 	return nil
@@ -100,7 +126,7 @@ func (l *Log) Place(ctx context.Context) (moved bool, err error) {
 	}
 	if l.placed, moved = true, slices.ContainsFunc(refs, segfile.Ref.Misnamed); moved {
 		start, _ := l.files.Line(checkpoint.LogStart)
-		l.Segments, l.Start = refs, max(start, refs[0].Base)
+		l.Segments, l.Start = refs, max(start, l.floor, refs[0].Base)
 		l.Warnings = append(l.Warnings, fmt.Errorf("%s: a segment stands under a wrong name, and is read where it belongs; logtool recover renames it", l.Dir))
 	}
 	return moved, nil
@@ -128,8 +154,12 @@ func (l *Log) HoleBefore() (*batch.CorruptionError, error) {
 }
 
 // OpenSegment opens segment i.
-func (l *Log) OpenSegment(ctx context.Context, i int) (*segfile.File, error) {
-	f, err := segfile.Open(ctx, l.Segments[i])
+func (l *Log) OpenSegment(ctx context.Context, i int) (f *segfile.File, err error) {
+	if l.live && l.Segments[i].Ceiling > 0 {
+		f, err = l.openSteady(ctx, i)
+	} else {
+		f, err = segfile.Open(ctx, l.Segments[i])
+	}
 	if err == nil {
 		f.MaxBytes = l.MaxBytes
 	}
