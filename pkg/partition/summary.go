@@ -64,8 +64,9 @@ func (v *View) Summary(ctx context.Context, deep bool) (s *Summary, err error) {
 		}
 		return nil
 	})
-	if meta := v.logDir.Meta.Claims; meta.NodeID != "" {
-		s.NodeID = new(meta.Node())
+	files, failed := v.origin.logDirFiles()
+	if err = cmp.Or(err, failed); err == nil && files.Meta.Claims.NodeID != "" {
+		s.NodeID = new(files.Meta.Claims.Node())
 	}
 	if err == nil {
 		err = s.addSidecars(log)

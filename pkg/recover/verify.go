@@ -38,6 +38,9 @@ func Verify(ctx context.Context, paths []string, options Options) (*Report, erro
 // so many shards. Each partition falls to one worker by its name alone, with all its
 // replicas. What belongs to no partition falls to worker 0.
 func VerifyShard(ctx context.Context, paths []string, shard, shards int, options Options) (*Report, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("no path was given to verify")
+	}
 	share, progress := layout.Shard{Index: shard, Count: shards}, options.Progress
 	if err := share.Check(); err != nil {
 		return nil, err

@@ -82,7 +82,7 @@ func (m *made) addSegment(s shape, random *rand.Rand) error {
 		}
 		plain += int64(builder.Size())
 		if pending, err = builder.Finish(); err == nil && (len(pending) > 1<<20 || plain >= s.bytes) {
-			_, err = seg.AppendRaw(pending, 4096)
+			_, err = seg.AppendUnchecked(pending, 4096)
 			pending = pending[:0]
 		}
 	}

@@ -35,7 +35,7 @@ func (w *writer) start(batches []byte, sync bool) (empty []byte, err error) {
 
 func (w *writer) write(batches []byte, sync bool) error {
 	p, start := w.to, w.to.HighWaterMark()
-	_, _, err := p.AppendRaw(context.Background(), batches, w.keepOffsets)
+	_, _, err := p.AppendUnchecked(context.Background(), batches, w.keepOffsets)
 	var h batch.Header
 	var legacy batch.Decoder
 	for data, end := batches, p.HighWaterMark(); end > start && h.Parse(data) == nil && h.LastOffset < end; data = data[h.Size:] {

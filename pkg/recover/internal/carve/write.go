@@ -144,7 +144,7 @@ func (w *writer) add(h *batch.Header, data []byte) (err error) {
 
 func (w *writer) flush() (err error) {
 	if len(w.pending) > 0 {
-		_, err = w.segment.AppendRaw(w.pending, indexInterval)
+		_, err = w.segment.AppendUnchecked(w.pending, indexInterval)
 	}
 	w.pending = w.pending[:0]
 	return err

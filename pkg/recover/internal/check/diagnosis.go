@@ -9,6 +9,7 @@ import (
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
+	"logtool/pkg/partition/logview"
 	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/scan"
@@ -49,8 +50,9 @@ type Diagnosis struct {
 	Absent   bool  // nor the directory
 	Partial  bool  // of some segment only the ends were read
 
-	newest newestSnapshot
-	final  txnState
+	notedStart int64 // by the library, outside a log directory
+	newest     newestSnapshot
+	final      txnState
 }
 
 // Segment is a log as a broker's next start would take it up.
@@ -147,6 +149,12 @@ func (p *Diagnosis) list() (err error) {
 			return err
 		}
 	}
+	if p.LogDir == "" && p.Listing.Has(layout.StateDir) {
+		ledger, err := evidence.Ledger(p.Source, p.Dir)
+		if p.notedStart = logview.NotedStart(ledger.Claims); err != nil {
+			return err
+		}
+	}
 	for _, ref := range refs {
 		p.Segments = append(p.Segments, p.newSegment(ref, ref.Path))
 	}
@@ -200,7 +208,7 @@ func (p *Diagnosis) RecoverCommand(flags ...string) string {
 // Start is the log start offset.
 func (p *Diagnosis) Start() int64 {
 	start, _ := p.Files.Line(checkpoint.LogStart)
-	if start > p.End() {
+	if start = max(start, p.notedStart); start > p.End() {
 		start = 0
 	}
 	if len(p.Segments) > 0 {

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"logtool/pkg/partition"
 	"logtool/pkg/partition/logview"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/plan"
-	"logtool/pkg/recover/internal/say"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/scan"
@@ -108,8 +108,8 @@ func (p *draft) findCut(s *check.Segment, t Truncation) (position int64, tail []
 		case it.BaseOffset >= t.To:
 			return position, nil, nil
 		case !t.SplitBatch:
-			return 0, nil, fmt.Errorf("%s: offset %d lies inside the batch of %s. Use --to %d to remove the whole batch, as a broker would, or --split-batch to rewrite it, which is safe only where no other replica has it",
-				s.Path, t.To, say.Offsets(it.BaseOffset, it.LastOffset), it.BaseOffset)
+			return 0, nil, fmt.Errorf("%s: %w. Use --to %d to remove the whole batch, as a broker would, or --split-batch to rewrite it, which is safe only where no other replica has it",
+				s.Path, &partition.InsideBatchError{Offset: t.To, First: it.BaseOffset, Last: it.LastOffset}, it.BaseOffset)
 		default:
 			data, err := scanner.Bytes()
 			if err != nil {
