@@ -29,7 +29,7 @@ func (c *court) rank() {
 		} else if !s.onePage { // it may as well lie between two misplaced pages
 			seams = min(seams, 1)
 		}
-		if c.setFactor(s, topRank>>(tier*seams)); !s.onePage || seams == 0 && s.from == 0 {
+		if c.setFactor(s, topRank>>(tier*seams)); !s.onePage || s.from == 0 && c.items[0].BaseOffset == c.Base && seams == 0 {
 			offset, position := c.leadsTo(s)
 			due[c.items[s.from].BaseOffset], due[offset] = c.items[s.from].Position, position
 		}
