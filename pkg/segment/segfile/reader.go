@@ -152,49 +152,6 @@ func (r *Reader) count(ranges int) {
 	}
 }
 
-// follows takes note of an item, and reports whether it is what a sound log has next.
-func (r *Reader) follows(it *scan.Item) bool {
-	if !it.Kind.Ordered() || it.BaseOffset < r.next || it.LastOffset < it.BaseOffset || it.BaseOffset > r.next && r.file.overflows(it.LastOffset) {
-		return false
-	}
-	if it.LeaderEpoch != r.epoch && r.file.deposed(r.epoch, r.next-1) {
-		return false
-	}
-	// Where batches begin with pages, a misplaced page leaves no damage.
-	if it.Position%scan.Page == 0 && it.Position > 0 {
-		if it.Position-r.aligned == scan.Page && it.Position <= alignedReach || it.BaseOffset > r.next && r.gaps == 0 {
-			return false
-		}
-		r.aligned = it.Position
-	}
-	if it.BaseOffset > r.next {
-		r.gaps++
-	}
-	if r.gaps > 0 && it.ProducerID >= 0 { // only a gap gives a batch room to move
-		if chain.Squeezed(&r.sequenced, &it.Header) {
-			return false
-		}
-		r.sequenced = it.Header
-	}
-	r.afterGap, r.next, r.epoch = it.BaseOffset > r.next, it.LastOffset+1, it.LeaderEpoch
-	return r.file.Ceiling == 0 || r.next <= r.file.Ceiling
-}
-
-// endFits reports whether a file that has read as sound also ends as it should.
-// Of a compacted one only the index can tell.
-func (r *Reader) endFits() bool {
-	switch f := r.file; {
-	case f.Growing || f.Base < 0:
-		return true
-	case f.deposed(r.epoch, r.next-1):
-		return false
-	case f.Ceiling > 0:
-		return r.next == f.Ceiling || (r.gaps != 1 || !r.afterGap) && f.Offsets.Entries > 0 && f.vouched(f.Offsets.Entries-1)
-	default:
-		return !r.afterGap && (f.Offsets.Entries == 0 || f.Offsets.Padded || f.vouched(f.Offsets.Entries-1))
-	}
-}
-
 // readAhead adds an item to the queue, and lets go of those that it settles.
 func (r *Reader) readAhead() {
 	// A whole file may be another's. That must not show only at its end.

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/chain"
@@ -63,15 +62,6 @@ func (f *File) stream() bool {
 }
 
 func (f *File) overflows(offset int64) bool { return f.Base >= 0 && offset-f.Base > math.MaxInt32 }
-
-// deposed reports whether the checkpoint has a later leader at an offset than that of an epoch.
-func (f *File) deposed(epoch int32, offset int64) bool {
-	if f.Beside == nil || f.Growing || epoch < 0 {
-		return false
-	}
-	epochs, err := f.Beside.Epochs()
-	return err != nil || slices.ContainsFunc(epochs.Claims, func(e checkpoint.Epoch) bool { return e.StartOffset <= offset && e.Epoch > epoch })
-}
 
 func tooManyRanges(path string, position int64) error {
 	return fmt.Errorf("%s: position %d: the number of damaged ranges is %w of %d; dump --format raw still gives the intact batches", path, position, batch.ErrTooLarge, scan.MaxRanges)
