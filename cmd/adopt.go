@@ -8,7 +8,7 @@ import (
 
 func adoptCommand(e *env) *cli.Command {
 	return &cli.Command{
-		Name: "adopt", ArgsUsage: "SOURCE TARGET...", Usage: "put a stray or a backup into a topic of this cluster",
+		Name: "adopt", ArgsUsage: "SOURCE TARGET...", Usage: "put a -stray directory or a backup into an existing topic",
 		Description: `Copies a partition from anywhere into each replica of a partition that exists
 here. Offsets and timestamps stay; the topic id, leader epochs and producer
 ids become this cluster's. SOURCE is only read. The nodes must be stopped.

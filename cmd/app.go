@@ -42,6 +42,17 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 func newApp(e *env) *cli.App {
+	jobs := []job{
+		{"LOOK", "these change no log, and work beside a running broker", []*cli.Command{
+			verifyCommand(e), statCommand(e), dumpCommand(e), lookupCommand(e), offsetsCommand(e), diffCommand(e), dumpLogCommand(),
+		}},
+		{"REPAIR", "stop the broker first", []*cli.Command{
+			recoverCommand(e), undoCommand(e), truncateCommand(e), trimCommand(e), compactCommand(e), eraseCommand(e),
+		}},
+		{"RESCUE", "when a topic or the cluster is lost", []*cli.Command{rebuildMetadataCommand(e), adoptCommand(e), carveCommand(e)}},
+		{"MOVE", "put records somewhere else", []*cli.Command{appendCommand(e), replayCommand(e)}},
+		{"SET UP", "for your shell", []*cli.Command{completionCommand(e)}},
+	}
 	app := &cli.App{
 		Name:    "logtool",
 		Usage:   "inspect and repair Apache Kafka's segment files offline",
@@ -51,15 +62,15 @@ PATH is a Kafka file, a partition directory or a broker's log directory.
 
 Exit 0: done, and nothing is wrong. 1: damage, no match, a difference, or a
 decision is needed. 2: the command could not do its job.`,
-		Commands: []*cli.Command{
-			verifyCommand(e), recoverCommand(e), undoCommand(e), dumpCommand(e), lookupCommand(e), statCommand(e), offsetsCommand(e), diffCommand(e),
-			truncateCommand(e), trimCommand(e), compactCommand(e), eraseCommand(e), adoptCommand(e), carveCommand(e), rebuildMetadataCommand(e), appendCommand(e), replayCommand(e), dumpLogCommand(), completionCommand(e),
-		},
+		CustomAppHelpTemplate:     appHelp(jobs),
 		Writer:                    e.stdout,
 		ErrWriter:                 e.stderr,
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {},
 		OnUsageError:              passUsageError,
+	}
+	for _, j := range jobs {
+		app.Commands = append(app.Commands, j.commands...)
 	}
 	for _, c := range app.Commands {
 		c.HideHelpCommand, c.OnUsageError = true, passUsageError

@@ -12,7 +12,7 @@ import (
 
 func compactCommand(e *env) *cli.Command {
 	return &cli.Command{
-		Name: "compact", ArgsUsage: "DIR", Usage: "do the work of a cleaner that has died",
+		Name: "compact", ArgsUsage: "DIR", Usage: "compact a topic when Kafka's cleaner has died",
 		Description: `Keeps each key's latest value, by Kafka's rules, in a partition of a compacted
 topic or in all those of a log directory. It needs room for one segment, and
 insists on --no-undo or an --undo-dir elsewhere. The broker must be stopped.

@@ -15,7 +15,7 @@ import (
 
 func diffCommand(e *env) *cli.Command {
 	return &cli.Command{
-		Name: "diff", ArgsUsage: "A B [C...]", Usage: "find where replicas or log directories part",
+		Name: "diff", ArgsUsage: "A B [C...]", Usage: "find where replicas or log directories differ",
 		Description: `Matches records by offset, so different segment boundaries are no difference.
 One side being longer, or starting later, is said and is exit 0.
 Replicas whose topic ids differ are not the same, whatever they hold.

@@ -16,7 +16,7 @@ import (
 
 func dumpCommand(e *env) *cli.Command {
 	return &cli.Command{
-		Name: "dump", ArgsUsage: "PATH...", Usage: "print records, batches or a sidecar's entries",
+		Name: "dump", ArgsUsage: "PATH...", Usage: "print records, batches or an index, or write Parquet",
 		Description: `Prints in offset order. At damage it says where, carries on, and exits 1.
 Ranges are half open: --from is included and --to is not.
 

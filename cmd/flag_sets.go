@@ -53,7 +53,7 @@ func writingFlags() []cli.Flag {
 	return []cli.Flag{
 		switchFlag("dry-run", "print the plan and change nothing", "n"),
 		listFlag("allow", "take the one `RISK` that a refusal names"),
-		switchFlag("force", "take every risk that a refusal names"),
+		switchFlag("force", "take every risk that a refusal names, except stale-marker"),
 		pathFlag("undo-dir", "keep what is removed in `DIR`"),
 		switchFlag("no-undo", "keep nothing of what is removed"),
 	}

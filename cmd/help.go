@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -15,6 +16,27 @@ const usageWidth = 46
 var placeholder = regexp.MustCompile("`(.*?)`")
 
 func init() { cli.FlagStringer = describeFlag }
+
+// job is a group of commands in "logtool --help".
+type job struct {
+	name, note string
+	commands   []*cli.Command
+}
+
+// appHelp is the template of "logtool --help". The library's own would sort the
+// jobs by name.
+func appHelp(jobs []job) string {
+	text := []byte("{{.Name}} - {{.Usage}}\n\n{{.Description}}\n")
+	for _, j := range jobs {
+		text = fmt.Appendf(text, "\n%s: %s\n", j.name, j.note)
+		for _, c := range j.commands {
+			text = fmt.Appendf(text, "   %-16s  %s\n", c.Name, c.Usage)
+		}
+	}
+	return string(text) + `
+Flags and examples: logtool COMMAND --help. The version: logtool --version.
+`
+}
 
 // describeFlag is a flag's entry in the help, with a tab between its columns.
 func describeFlag(f cli.Flag) string {

@@ -27,11 +27,11 @@ Given several nodes, it fills each replica from the others.
   logtool recover /mnt/failing/kafka --output /var/lib/kafka
   logtool recover payments-0 --salvage --transaction 4012=commit`,
 		Flags: withCommon(slices.Concat([]cli.Flag{
-			&cli.StringSliceFlag{Name: "from-replica", Usage: "fill damage from the replica at `PATH`: a directory, a raw dump, or -; repeatable", TakesFile: true, KeepSpace: true},
+			&cli.StringSliceFlag{Name: "from-replica", Usage: "fill damage from the replica at `PATH`: a directory, a raw dump, or -", TakesFile: true, KeepSpace: true},
 			switchFlag("heal", "correct a single flipped bit"),
 			switchFlag("salvage", "drop only the damaged bytes, leaving a gap"),
 			listFlag("transaction", "with --salvage, `ID=HOW` a transaction stood, where HOW is commit, abort or open; ID@OFFSET=HOW is for one lost range"),
-			valueFlag("doubtful", "`WHAT` to do with batches on which the evidence ties: keep or drop"),
+			valueFlag("doubtful", "`WHAT` to do with batches that may not belong to the log: keep or drop"),
 			switchFlag("truncate", "drop all from the first damage on, as a broker would"),
 			switchFlag("undelete", "bring back .deleted segments and -delete directories"),
 			&cli.StringFlag{Name: "output", Usage: "only read PATH, and make `DIR` a mended copy of it", TakesFile: true},

@@ -14,7 +14,7 @@ import (
 
 func statCommand(e *env) *cli.Command {
 	return &cli.Command{
-		Name: "stat", ArgsUsage: "PATH...", Usage: "summarise partitions or segments",
+		Name: "stat", ArgsUsage: "PATH...", Usage: "show offsets, times and sizes, and why a disk is full",
 		Description: `Shows offsets, time span and size, from the ends of the files alone. For a log
 directory it adds the ids, the voters and what the broker has set aside.
 For several nodes it draws the replicas that are not level.

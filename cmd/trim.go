@@ -10,7 +10,7 @@ import (
 func trimCommand(e *env) *cli.Command {
 	return &cli.Command{
 		Name: "trim", ArgsUsage: "DIR --before|--before-time|--keep|--free VALUE", Usage: "free a full disk of the oldest segments",
-		Description: `Removes whole oldest segments, never the active one. It needs no free space,
+		Description: `Removes whole oldest segments, never the newest one. It needs no free space,
 and so insists on --no-undo or an --undo-dir elsewhere. The broker must be
 stopped. With --free, DIR may be a log directory.
 

@@ -11,9 +11,11 @@ import (
 
 func undoCommand(e *env) *cli.Command {
 	return &cli.Command{
-		Name: "undo", ArgsUsage: "DIR", Usage: "put back what the last recover, truncate, trim or compact changed",
-		Description: `Restores a partition byte for byte, or each partition of a log directory. It
-refuses if a segment has changed since. Run it again for the run before.
+		Name: "undo", ArgsUsage: "DIR", Usage: "take back the last repair",
+		Description: `Restores, byte for byte, what the last recover, truncate, trim, compact,
+adopt or rebuild-metadata changed. It refuses if a segment has changed since.
+Run it again for the run before. In a log directory it takes back each
+partition's own last run, however old: look at --list first.
 
   logtool undo orders-0
   logtool undo /var/lib/kafka --list
