@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -68,9 +69,12 @@ func TestManualExamples(t *testing.T) {
 				if regexp.MustCompile(`\s/\w`).MatchString(strings.ReplaceAll(body, "/dev/null", "")) {
 					t.Fatal("an absolute path would lead out of the test's directory")
 				}
-				dir := manualDirectory(t, strings.TrimPrefix(note, "given: "), strings.Contains(body, "replica") || strings.Contains(body, "ssh "))
-				for _, example := range manualExamples(body, kind == "console") {
-					example.run(t, dir)
+				for state := range strings.SplitSeq(strings.TrimPrefix(note, "given: "), ", ") {
+					t.Logf("given %q", state)
+					dir := manualDirectory(t, state, strings.Contains(body, "replica") || strings.Contains(body, "ssh "))
+					for _, example := range manualExamples(body, kind == "console") {
+						example.run(t, dir)
+					}
 				}
 			})
 		}
@@ -141,29 +145,55 @@ func manualDirectory(t *testing.T, name string, withReplica bool) string {
 }
 
 func TestManualListsEveryFlag(t *testing.T) {
-	sections := map[string]string{}
-	for _, section := range strings.Split(manualText(t, "../docs/commands.md"), "\n## ")[1:] {
-		title, body, _ := strings.Cut(section, "\n")
-		sections[title] = body
-	}
-	common := sections["Every command"]
-	delete(sections, "Every command")
-	sections["kafka-dump-log"] = manualText(t, "../docs/kafka-dump-log.md")
-
-	for _, command := range manualCommands(t) {
-		body, found := sections[command]
-		if delete(sections, command); !found {
-			t.Errorf("the manual has no section on %s", command)
+	common := manualSections(t, "commands")["Every command"]
+	bodies := map[string]string{}
+	for _, job := range manualJobs(t) {
+		for _, command := range job.commands {
+			bodies[command] = manualSections(t, job.page)[command]
 		}
+	}
+	bodies["kafka-dump-log"] = manualText(t, "../docs/kafka-dump-log.md")
+
+	shared := manualMatches(manualFlag, manualFirstCells(manualSections(t, "commands")["Shared flags"], "`-"))
+	var taken []string
+	for command, body := range bodies {
+		flags := manualFlags(t, command)
 		listed := append(manualMatches(manualFlag, manualFirstCells(body, "`-")), "--help", "-h")
 		if command != "completion" && command != "kafka-dump-log" {
 			listed = append(listed, manualMatches(manualFlag, manualFirstCells(common, "`-"))...)
+			for _, flag := range shared {
+				if slices.Contains(flags, flag) {
+					listed, taken = append(listed, flag), append(taken, flag)
+				}
+			}
 		}
-		manualSameSet(t, "the help of "+command, manualFlags(t, command), listed)
+		manualSameSet(t, "the help of "+command, flags, listed)
 	}
-	for title := range sections {
-		t.Errorf("the manual has a section on %q, which is no command", title)
+	manualSameSet(t, "the help of any command", taken, shared)
+}
+
+func TestManualAndHelpHaveTheSameJobs(t *testing.T) {
+	jobs := manualJobs(t)
+	var pages []string
+	for _, job := range jobs {
+		pages = append(pages, job.page)
 	}
+	if want := []string{"look", "repair", "rescue", "move", "commands"}; !slices.Equal(pages, want) {
+		t.Fatalf("the help's jobs are %v, want %v", pages, want)
+	}
+	for _, job := range jobs[:4] {
+		manualSameSet(t, "the help's job "+job.page, job.commands, slices.Collect(maps.Keys(manualSections(t, job.page))))
+	}
+}
+
+// manualSections gives the text under each second-level heading of a page.
+func manualSections(t *testing.T, page string) map[string]string {
+	sections := map[string]string{}
+	for _, section := range strings.Split(manualText(t, "../docs/"+page+".md"), "\n## ")[1:] {
+		title, body, _ := strings.Cut(section, "\n")
+		sections[title] = body
+	}
+	return sections
 }
 
 // This reaches the prose, and the examples that are not run.
@@ -224,26 +254,43 @@ func manualText(t *testing.T, path string) string {
 	return string(data)
 }
 
-// manualHelp is what follows a heading in the help.
-func manualHelp(t *testing.T, heading string, args ...string) string {
+func manualHelp(t *testing.T, args ...string) string {
 	var out bytes.Buffer
 	if exit := cmd.Run(append(args, "--help"), nil, &out, io.Discard); exit != 0 {
 		t.Fatalf("%v --help: exit %d", args, exit)
 	}
-	parts := regexp.MustCompile(`(?m)^(?:`+heading+`):$`).Split(out.String(), 2)
-	if len(parts) != 2 {
-		t.Fatalf("%v --help has no %s", args, heading)
-	}
-	section, _, _ := strings.Cut(parts[1], "\n\n")
-	return section
+	return out.String()
 }
 
-func manualCommands(t *testing.T) []string {
-	return manualMatches(regexp.MustCompile(`(?m)^ +([a-z-]+)  `), manualHelp(t, "COMMANDS"))
+// manualJob is a group of commands in the help, and the page that describes them.
+type manualJob struct {
+	page     string
+	commands []string
+}
+
+func manualJobs(t *testing.T) (jobs []manualJob) {
+	command := regexp.MustCompile(`(?m)^ +([a-z-]+)  `)
+	for _, group := range regexp.MustCompile(`(?m)^([A-Z ]+): .*\n((?: .*\n)+)`).FindAllStringSubmatch(manualHelp(t), -1) {
+		page := strings.Replace(strings.ToLower(group[1]), "set up", "commands", 1)
+		jobs = append(jobs, manualJob{page, manualMatches(command, group[2])})
+	}
+	return jobs
+}
+
+func manualCommands(t *testing.T) (commands []string) {
+	for _, job := range manualJobs(t) {
+		commands = append(commands, job.commands...)
+	}
+	return commands
 }
 
 func manualFlags(t *testing.T, command string) []string {
-	names := manualMatches(regexp.MustCompile(`(?m)^ +(-.*?)(?:  |$)`), manualHelp(t, "OPTIONS|Flags", command))
+	parts := regexp.MustCompile(`(?m)^(?:OPTIONS|Flags):$`).Split(manualHelp(t, command), 2)
+	if len(parts) != 2 {
+		t.Fatalf("%s --help lists no flags", command)
+	}
+	section, _, _ := strings.Cut(parts[1], "\n\n")
+	names := manualMatches(regexp.MustCompile(`(?m)^ +(-.*?)(?:  |$)`), section)
 	return append(manualMatches(manualFlag, strings.Join(names, " ")), "-h")
 }
 
