@@ -64,6 +64,8 @@ func (r Report) Verify(v *recover.Report, complete bool) {
 		r.verdict(map[bool]string{true: "AT RISK", false: "DAMAGED"}[v.OK], color.FgRed, strays(v.Findings)+"; "+found)
 	case !v.OK:
 		r.verdict("DAMAGED", color.FgRed, found)
+	case found == "" && v.Depth == recover.Quick:
+		r.verdict("OK", color.FgGreen, "nothing is wrong in what a quick check reads")
 	case found == "":
 		r.verdict("OK", color.FgGreen, "nothing is wrong")
 	default:

@@ -171,7 +171,7 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names []int64) (
 	}
 	crowded := reach > ref.Base
 	// A snapshot stands where each segment begins. None is at this name, but one is near it.
-	near := len(before) > 0 && !slices.Contains(ref.Beside.Listing.Snapshots, ref.Base) && slices.ContainsFunc(ref.Beside.Listing.Snapshots, func(at int64) bool {
+	near := ref.Base > ref.Beside.Listing.Segments[0] && !slices.Contains(ref.Beside.Listing.Snapshots, ref.Base) && slices.ContainsFunc(ref.Beside.Listing.Snapshots, func(at int64) bool {
 		return inside && ref.Base < at && at <= head.BaseOffset || !whole && at == reach && f.Size > 0
 	})
 	if inside && !crowded && !near {
