@@ -108,7 +108,9 @@ func (c *court) rejectedInIsland(s stretch, kept []bool) (rejected int, leads bo
 		island.to++
 	}
 	for i := island.from; i < island.to; i++ {
-		if c.items[i].Kind.Ordered() && !kept[i] && !errors.Is(c.refuted[i], errDeposed) { // that page is the log's own
+		// A deposed leader wrote to the log's own page, and a flipped bit says nothing of the page.
+		flipped := i > island.from && kept[i-1] && OneBit(c.items[i].BaseOffset, c.items[i-1].LastOffset+1)
+		if c.items[i].Kind.Ordered() && !kept[i] && !flipped && !errors.Is(c.refuted[i], errDeposed) {
 			rejected++
 		}
 	}

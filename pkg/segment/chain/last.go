@@ -127,7 +127,7 @@ func (c *court) flipped(i int, next int64) bool {
 func (c *court) mayBeShifted(i int, next int64) bool {
 	it := &c.items[i]
 	newest, _ := c.newest()
-	return c.Ceiling == 0 && c.dense && i > 0 && newest <= it.LastOffset && OneBit(it.BaseOffset, next) &&
+	return c.Ceiling == 0 && c.dense && i > 1 && newest <= it.LastOffset && OneBit(it.BaseOffset, next) &&
 		!within(c.Accepted, next, it.BaseOffset-1) && !c.vouchedFor(stretch{from: i, to: i + 1})
 }
 
