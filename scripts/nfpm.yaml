@@ -5,7 +5,7 @@ conflicts: [logtool]
 arch: ${ARCH}
 version: ${VERSION}
 section: admin
-maintainer: Logtool maintainers <maintainers@users.noreply.logtool.example>
+maintainer: ${MAINTAINER}
 description: |
   inspect and repair Apache Kafka's segment files offline
   Verifies, repairs, dumps and appends to a broker's log directory,
@@ -21,6 +21,8 @@ contents:
     dst: /usr/share/zsh/vendor-completions/_logtool
   - src: completions/logtool.fish
     dst: /usr/share/fish/vendor_completions.d/logtool.fish
+  - src: THIRD-PARTY-NOTICES.txt
+    dst: /usr/share/doc/kafka-logtool/copyright
   - src: README.md
     dst: /usr/share/doc/kafka-logtool/README.md
   - src: docs

@@ -1,6 +1,7 @@
 #!/bin/sh
-# Build a release into dist/: static archives, Debian packages and SHA256SUMS.
+# Build a release into dist/: static archives, Debian packages, an OCI image and SHA256SUMS.
 # Usage: scripts/release.sh [VERSION]. Needs Go, git, tar, gzip and zip.
+# MAINTAINER="NAME <ADDRESS>" says who answers for the Debian packages.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -22,6 +23,8 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 trap 'exit 1' INT TERM
 export CGO_ENABLED=0
+# dpkg warns for ever of a package with no maintainer, and nfpm would make one up.
+export MAINTAINER="${MAINTAINER:-The logtool project}"
 umask 022
 rm -rf dist
 mkdir dist
@@ -48,6 +51,7 @@ for os in linux darwin windows; do
 		echo "$name"
 		cp -R "$stage/common" "$stage/$name"
 		GOOS=$os GOARCH=$arch go build -trimpath -ldflags "$ldflags" -o "$stage/$name/" .
+		go run ./scripts/notices $os $arch . >"$stage/$name/THIRD-PARTY-NOTICES.txt"
 		if [ $os = windows ]; then
 			(cd "$stage" && zip -qrX "$root/dist/$name.zip" "$name")
 		else
@@ -60,6 +64,9 @@ for os in linux darwin windows; do
 		fi
 	done
 done
+
+linux=$stage/logtool_${version}_linux
+go run ./scripts/image "$version" "amd64=${linux}_amd64" "arm64=${linux}_arm64" >"dist/logtool_${version}_oci.tar"
 
 cd dist
 if command -v sha256sum >/dev/null; then
