@@ -103,5 +103,7 @@ func (p *Partition) recordSynced() error {
 
 // endProof removes the record, once everything is synced.
 func (p *Partition) endProof() error {
-	return errors.Join(vfs.Remove(p.statePath(layout.SyncedFile)), vfs.SyncDir(p.statePath("")))
+	err := p.proof.Close() // Windows removes no file that is open
+	p.proof = nil
+	return errors.Join(err, vfs.Remove(p.statePath(layout.SyncedFile)), vfs.SyncDir(p.statePath("")))
 }

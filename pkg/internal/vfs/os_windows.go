@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/sys/windows"
 )
@@ -52,6 +53,10 @@ func lock(path string, flag int) (io.Closer, error) {
 	if info, err := os.Stat(path); err != nil {
 		return nil, err
 	} else if info.IsDir() {
+		// A colon after a path of one character, such as ".", would name a drive.
+		if path, err = filepath.Abs(path); err != nil {
+			return nil, err
+		}
 		path += ":logtool.lock"
 	}
 	f, err := os.OpenFile(path, flag, 0o666)
