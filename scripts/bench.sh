@@ -10,6 +10,10 @@ trap 'rm -rf "$work"' EXIT
 CGO_ENABLED=0 go build -o "$work/logtool" .
 go run ./scripts/bench "$work" "$@"
 if (($# == 0)); then
-  go test ./pkg/partition -run '^$' -bench '^BenchmarkAppend$' -benchtime 200000x -count 5
-  go test ./pkg/partition -run '^$' -bench 'AppendBatch$' -benchtime 2000x -count 5
+  go test ./pkg/partition -run '^$' -bench '^BenchmarkAppend$' -benchtime 200000x -count 3
+  go test ./pkg/partition -run '^$' -bench 'AppendBatch$' -benchtime 2000x -count 3
+  go test ./pkg/partition -run '^$' -bench 'SyncEveryAppend|Read' -count 3
+  for alone in IdlePartitions Compact; do # each reports the peak of its process
+    go test ./pkg/partition -run '^$' -bench "$alone" -benchtime 1x
+  done
 fi
