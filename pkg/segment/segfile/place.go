@@ -27,8 +27,12 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 	}
 	var strays []measure
 	var settled []Ref
-	for _, ref := range refs {
-		m, stray, err := measureIfStray(ctx, ref, settled, names)
+	for i, ref := range refs {
+		snapshots := p.Listing.Snapshots
+		if i == 0 { // none need stand where the log begins
+			snapshots = nil
+		}
+		m, stray, err := measureIfStray(ctx, ref, settled, names, snapshots)
 		if err != nil {
 			return nil, err
 		} else if stray {
@@ -152,7 +156,7 @@ func place(settled, strays []measure, names []int64) (bases []int64) {
 }
 
 // measureIfStray reads a file without regard to its name, if its first batch gives cause.
-func measureIfStray(ctx context.Context, ref Ref, before []Ref, names []int64) (m measure, stray bool, err error) {
+func measureIfStray(ctx context.Context, ref Ref, before []Ref, names, snapshots []int64) (m measure, stray bool, err error) {
 	f, err := Open(ctx, Ref{Source: ref.Source, Path: ref.Path, Base: scan.UnknownBase})
 	if err != nil {
 		return m, false, err
@@ -171,7 +175,7 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names []int64) (
 	}
 	crowded := reach > ref.Base
 	// A snapshot stands where each segment begins. None is at this name, but one is near it.
-	near := ref.Base > ref.Beside.Listing.Segments[0] && !slices.Contains(ref.Beside.Listing.Snapshots, ref.Base) && slices.ContainsFunc(ref.Beside.Listing.Snapshots, func(at int64) bool {
+	near := !slices.Contains(snapshots, ref.Base) && slices.ContainsFunc(snapshots, func(at int64) bool {
 		return inside && ref.Base < at && at <= head.BaseOffset || !whole && at == reach && f.Size > 0
 	})
 	if inside && !crowded && !near {
