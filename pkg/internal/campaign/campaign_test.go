@@ -6,7 +6,7 @@ import (
 )
 
 func TestCampaign(t *testing.T) {
-	all := runTrials(t, 1, damagedWorld, (*trial).judge)
+	all := runTrials(t, asked(t, 1), damagedWorld, (*trial).judge)
 	fmt.Println("campaign:", all)
 	all.report(t)
 	if all.trials >= 100 && len(all.refused)*20 > all.trials {
@@ -16,9 +16,14 @@ func TestCampaign(t *testing.T) {
 	}
 }
 
+// These are picked for being hard, so their share of refusals says nothing.
+func TestRareFaults(t *testing.T) {
+	runTrials(t, rare, damagedWorld, (*trial).judge).report(t)
+}
+
 // This holds the generator and the oracle to account: with no fault, nothing is wrong.
 func TestSoundWorlds(t *testing.T) {
-	all := runTrials(t, 10, soundWorld, func(t *trial) {
+	all := runTrials(t, asked(t, 10), soundWorld, func(t *trial) {
 		t.damaged.write(t.logs)
 		for _, f := range t.verify("--deep").Findings {
 			absent := t.bare && (f.Code == "index-missing" || f.Code == "txnindex-wrong")

@@ -4,7 +4,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -61,29 +60,29 @@ var rare = []uint64{
 	18689, 18780, 18837, 18870, 19285, 19449, 19468, 19602, 19904, 19952,
 }
 
-// runTrials plays the seeds asked for, or one in share of them, on every core.
-func runTrials(t *testing.T, share uint64, prepare func(seed uint64) *damage, play func(*trial)) *tally {
-	last := max(setting(t, "LOGTOOL_TRIALS", 300)/share, 1)
-	var seeds []uint64
+// asked gives the seeds that the environment names, or else one in share of the trials.
+func asked(t *testing.T, share uint64) (seeds []uint64) {
 	for named := range strings.FieldsSeq(os.Getenv("LOGTOOL_SEED")) {
 		seeds = append(seeds, uint64(number(named)))
 	}
-	verbose := len(seeds) == 1
-	if seeds == nil {
-		for seed := range last {
-			seeds = append(seeds, seed+1)
-		}
-		if share == 1 && last < slices.Min(rare) {
-			seeds = append(seeds, rare...)
-		}
+	if seeds != nil {
+		return seeds
 	}
+	for seed := range max(setting(t, "LOGTOOL_TRIALS", 300)/share, 1) {
+		seeds = append(seeds, seed+1)
+	}
+	return seeds
+}
+
+// runTrials plays seeds on every core. One alone is logged.
+func runTrials(t *testing.T, seeds []uint64, prepare func(seed uint64) *damage, play func(*trial)) *tally {
 	defer debug.SetGCPercent(debug.SetGCPercent(2000)) // each command allocates its buffers anew
 	root, all := scratch(t), &tally{}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, seed := range seeds {
 		group.Go(func() error {
-			tr := newTrial(t, seed, prepare(seed), root, verbose)
+			tr := newTrial(t, seed, prepare(seed), root, len(seeds) == 1)
 			play(tr)
 			all.add(tr)
 			return os.RemoveAll(tr.dir)

@@ -23,7 +23,7 @@ func TestPastedAdvice(t *testing.T) {
 		t.Skip("pasting needs bash")
 	}
 	var pasted atomic.Int64
-	all := runTrials(t, 10, damagedWorld, func(t *trial) {
+	all := runTrials(t, asked(t, 10), damagedWorld, func(t *trial) {
 		if len(t.credible) > 0 { // a replica would rightly be taken to have diverged
 			return
 		}
