@@ -100,7 +100,8 @@ func (p *draft) heal(d *check.Damage) (flips []flip, err error) {
 
 func healOffset(d *check.Damage, first, last int64) []flip {
 	stored := d.BaseOffset
-	if d.Magic < 2 { // an old message stores its last offset
+	between := d.Follows && d.Leads && last < math.MaxInt64 // then any room to spare is a cleaner's gap, and favours no answer
+	if d.Magic < 2 {                                        // an old message stores its last offset
 		stored, first = d.LastOffset, first+d.Span()-1
 	} else if last < math.MaxInt64 {
 		last -= d.Span() - 1
@@ -108,7 +109,7 @@ func healOffset(d *check.Damage, first, last int64) []flip {
 	if d.Segment.Base >= 0 {
 		last = min(last, d.Segment.Base+math.MaxInt32)
 	}
-	offset, ok := only(stored, 64, func(v int64) bool { return first <= v && v <= last }, func(v int64) bool { return v == first })
+	offset, ok := only(stored, 64, func(v int64) bool { return first <= v && v <= last }, func(v int64) bool { return v == first && !between })
 	if !ok || !d.Follows && (!d.Leads || offset != last) || !d.Leads && offset != first && offset != last { // beside other damage it must fit exactly
 		return nil
 	}
