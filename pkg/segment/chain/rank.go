@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"errors"
 	"slices"
 	"sort"
 
@@ -22,23 +23,35 @@ func (c *court) rank() {
 	all := c.stretches(c.candidate)
 	// Where the stretches that are beyond suspicion have an offset begin.
 	due := map[int64]int64{c.Base: 0}
+	trust := func(s stretch) {
+		offset, position := c.leadsTo(s)
+		due[c.items[s.from].BaseOffset], due[offset] = c.items[s.from].Position, position
+	}
+	reached := 0 // the items before this follow on from the file's name
 	for _, s := range all {
 		seams := s.seams()
-		if t := c.testimony(s); t.pro&offsetIndex != 0 || c.anchored(s) {
+		if c.testimony(s).pro&offsetIndex != 0 || c.anchored(s) {
 			seams = 0
 		} else if !s.onePage { // it may as well lie between two misplaced pages
 			seams = min(seams, 1)
 		}
-		if c.setFactor(s, topRank>>(tier*seams)); !s.onePage || s.from == 0 && c.items[0].BaseOffset == c.Base && seams == 0 {
-			offset, position := c.leadsTo(s)
-			due[c.items[s.from].BaseOffset], due[offset] = c.items[s.from].Position, position
+		if s.from == reached && (c.joined(s.from) || s.from == 0 && c.items[0].BaseOffset == c.Base && seams == 0) {
+			reached = s.to
+		}
+		if c.setFactor(s, topRank>>(tier*seams)); !s.onePage || reached == s.to {
+			trust(s)
 		}
 	}
 	var halves []stretch
-	for n := 1; n < len(all); n++ { // a flipped bit does not make two pages of one
+	for n := 1; n < len(all); n++ { // a flipped bit does not make two stretches of one
 		a, b := all[n-1], all[n]
-		if d := &c.items[a.to]; b.from == a.to+1 && !d.Kind.Ordered() && d.Size == d.Length && c.inOnePage(stretch{from: a.from, to: b.to}) {
-			halves = append(halves, stretch{from: a.from, to: b.to})
+		both := stretch{from: a.from, to: b.to}
+		if d := &c.items[a.to]; b.from != a.to+1 || d.Kind.Ordered() || d.Size != d.Length {
+			continue
+		} else if offset, _ := c.leadsTo(a); c.inOnePage(both) {
+			halves = append(halves, both)
+		} else if offset == c.items[b.from].BaseOffset {
+			trust(both)
 		}
 	}
 	astray := func(offset, position int64) bool {
@@ -52,6 +65,26 @@ func (c *court) rank() {
 	}
 	for _, s := range halves {
 		c.setFactor(s, min(c.factor[s.from], c.factor[s.to-1]))
+	}
+	if n := len(all) - 1; n > 0 && all[n].to == len(c.items) && c.factor[all[n].from] == astrayRank {
+		c.refuteTraded(all, reached)
+	}
+}
+
+var errTraded = errors.New("two pages have changed places")
+
+// refuteTraded refutes the file's last page if it goes on from item at, and the page that
+// lies there in its stead. Either alone would hide that offsets are gone beside the other.
+func (c *court) refuteTraded(all []stretch, at int) {
+	n, last := slices.IndexFunc(all, func(s stretch) bool { return s.from == at }), all[len(all)-1]
+	if n < 1 || !all[n].onePage || all[n].left != seam || c.items[last.from].BaseOffset != c.items[at-1].LastOffset+1 ||
+		c.items[at].BaseOffset <= c.items[last.to-1].LastOffset || c.vouchedFor(all[n]) || c.vouchedFor(last) {
+		return
+	}
+	for _, s := range []stretch{all[n], last} {
+		for i := s.from; i < s.to; i++ {
+			c.refuted[i] = errTraded
+		}
 	}
 }
 

@@ -16,8 +16,9 @@ type measure struct {
 	chain.Extent
 	// core leaves out what does not join on in the first page and the last.
 	core       chain.Extent
-	below      int64 // the bytes of batches under the name
-	runsAcross bool  // they fill more than one page, or run on across the name
+	below      int64   // the bytes of batches under the name
+	runsAcross bool    // they fill more than one page, or run on across the name
+	former     []int64 // the name that its time index was written under, if that shows
 }
 
 func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
@@ -82,27 +83,34 @@ func (m measure) outside(ref Ref) bool {
 	return m.First >= 0 && (m.runsAcross || m.below > scan.Page || m.core.Last < ref.Base || ref.Ceiling > 0 && m.core.First >= ref.Ceiling)
 }
 
-// namedByTimes reports whether a file's time index names one of its batches.
-func namedByTimes(ctx context.Context, ref Ref) (bool, error) {
+// baseByTimes is the base offset under which a file's time index names one of its batches:
+// the file's own if that will do, and negative if none does.
+func baseByTimes(ctx context.Context, ref Ref) (int64, error) {
 	ref.Ceiling = math.MaxInt64
 	f, err := Open(ctx, ref)
 	if err != nil {
-		return false, err
+		return -1, err
 	}
 	defer f.Close()
 	data, err := f.Times.Load()
 	x := index.Times{Base: f.Base, Data: data}
 	if x.Len() == 0 || err != nil {
-		return false, err
+		return -1, err
 	}
 	r := f.scanner(scan.Options{})
 	defer r.Close()
+	other, newest := int64(-1), x.At(x.Len()-1)
 	for r.Next() {
 		it := r.Item()
+		if it.Kind != scan.Intact {
+			continue
+		}
 		n := sort.Search(x.Len(), func(n int) bool { return x.At(n).Offset >= it.LastOffset })
-		if it.Kind == scan.Intact && n < x.Len() && x.At(n) == (index.TimeEntry{Timestamp: it.MaxTimestamp, Offset: it.LastOffset}) {
-			return true, nil
+		if n < x.Len() && x.At(n) == (index.TimeEntry{Timestamp: it.MaxTimestamp, Offset: it.LastOffset}) {
+			return f.Base, nil
+		} else if other < 0 && it.Position > 0 && it.MaxTimestamp == newest.Timestamp {
+			other = f.Base + it.LastOffset - newest.Offset
 		}
 	}
-	return false, r.Err()
+	return other, r.Err()
 }

@@ -56,11 +56,11 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 			// Where only one name has indexes, there is no choice.
 			choice := p.Listing.Has(layout.Name(bases[n], layout.Index)) || slices.Contains(bases, ref.Base)
 			ref.Base = bases[n]
-			follow, err := namedByTimes(ctx, *ref)
+			timed, err := baseByTimes(ctx, *ref)
 			if err != nil {
 				return nil, err
 			}
-			if choice && !follow && !indexesFollow(*ref, strays[n].Extent) {
+			if choice && timed != ref.Base && !indexesFollow(*ref, strays[n].Extent) {
 				ref.indexed = layout.Path(p.Listing.Dir, ref.Base, layout.Log)
 			}
 		}
@@ -123,7 +123,7 @@ func place(settled, strays []measure, names []int64) (bases []int64) {
 		outer, inner = append(outer, m.Extent), append(inner, m.core)
 	}
 	for _, m := range strays {
-		extents = append(extents, m.Extent)
+		extents, names = append(extents, m.Extent), slices.Concat(names, m.former)
 	}
 	bases = chain.Place(outer, extents, names)
 	left := func(bases []int64) (n int) {
@@ -181,12 +181,18 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names, snapshots
 	if inside && !crowded && !near {
 		return m, false, nil
 	}
-	if named, err := namedByTimes(ctx, ref); named || err != nil {
+	timed, err := baseByTimes(ctx, ref)
+	if timed == ref.Base || err != nil {
 		return m, false, err
+	}
+	var former []int64
+	if whole && 0 <= timed && timed <= head.BaseOffset && head.BaseOffset < ref.Base { // so no flipped bit put that batch below the name
+		former, names = []int64{timed}, append(slices.Clip(names), head.BaseOffset)
 	}
 	if m, err = measureOf(ctx, ref, names); err != nil {
 		return m, false, err
 	}
+	m.former = former
 	if m.First < 0 && whole && slices.Contains(names, head.BaseOffset) { // with no name to go by, all of it was in doubt
 		m.First, m.Last, m.Batches = head.BaseOffset, head.LastOffset, 1
 		m.core = m.Extent
