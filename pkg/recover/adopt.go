@@ -164,7 +164,7 @@ func (a *adoption) planTarget(t *task) error {
 	return err
 }
 
-// guard refuses where the loss of a clean-shutdown marker would cost another partition.
+// guard refuses where the loss of a clean-shutdown file would cost another partition.
 func (a *adoption) guard() error {
 	for _, t := range a.w.tasks {
 		if a.refused() || !t.Plan.AltersLog || !t.home.Files.Marker || a.allowed().Has(mend.ExposedDamage) {
@@ -174,7 +174,7 @@ func (a *adoption) guard() error {
 		if err != nil {
 			return err
 		} else if len(exposed) > 0 {
-			a.refuse("%s: adopting removes the clean-shutdown marker, and a broker's next start could then cut %s at any damage and delete all after it. Add %s, or first see to that: %s",
+			a.refuse("%s: adopting removes the clean-shutdown file, and a broker's next start could then cut %s at any damage and delete all after it. Add %s, or first see to that: %s",
 				t.LogDir, say.Few(exposed), mend.ExposedDamage.Flag(), say.Command("verify", t.LogDir))
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"logtool/pkg/recover/internal/say"
 )
 
-// The clean-shutdown marker and the recovery points cover a whole log directory.
+// The clean-shutdown file and the recovery points cover a whole log directory.
 // Without them a broker's next start checks other partitions too, and deletes all
 // that follows any damage there. So a repair that takes them away first checks
 // what that start would read.
@@ -39,7 +39,7 @@ func (w *writer) guard(d *logDir) (mendable []*check.Finding, err error) {
 		w.extra.Refusals = append(w.extra.Refusals, fmt.Sprintf("%s: %s was not rewritten, which loses recovery points: %s. Mend that first, or add %s", d.Path, checkpoint.RecoveryPoint, why, mend.ExposedDamage.Flag()))
 	}
 	if d.keepsMarker = dropsMarker && w.allowed().Has(mend.StaleMarker); d.keepsMarker {
-		w.extra.Warnings = append(w.extra.Warnings, fmt.Sprintf("%s: the clean-shutdown marker stays, since %s. Mend that before the broker starts, which removes the marker: with it, a broker trusts producer state that may now be stale", d.Path, why))
+		w.extra.Warnings = append(w.extra.Warnings, fmt.Sprintf("%s: the clean-shutdown file stays, since %s. Mend that before the broker starts, which removes that file: with it, a broker trusts producer state that may now be stale", d.Path, why))
 	} else if dropsMarker {
 		w.block(d, why)
 	}

@@ -120,7 +120,7 @@ func (w *writer) aftermath(d *logDir, o *Outcome) error {
 		return nil
 	}
 	if d.Files.Marker || !w.DryRun && slices.ContainsFunc(d.tasks, func(t *task) bool { return t.resumed != nil && t.resumed.Marker }) {
-		o.Actions = append(o.Actions, Action{"remove", filepath.Join(d.Path, layout.Marker), "remove the clean-shutdown marker, which is no longer true; undo does not put it back"})
+		o.Actions = append(o.Actions, Action{"remove", filepath.Join(d.Path, layout.Marker), "remove the clean-shutdown file, which is no longer true; undo does not put it back"})
 	}
 	all, err := d.All()
 	if err != nil {

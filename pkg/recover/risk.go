@@ -16,7 +16,7 @@ const (
 	InternalLoss = Risks(mend.InternalLoss)
 	// ExposedDamage lets a broker's next start read, and cut, damage that stays.
 	ExposedDamage = Risks(mend.ExposedDamage)
-	// StaleMarker changes logs and leaves the clean-shutdown marker, for as long
+	// StaleMarker changes logs and leaves the clean-shutdown file, for as long
 	// as removing that would expose damage in other partitions.
 	StaleMarker = Risks(mend.StaleMarker)
 	// TrimCompacted trims a compacted topic.

@@ -60,7 +60,7 @@ func eachKept(ctx context.Context, path, undoDir string, writing bool, work func
 
 // Undo puts back, byte for byte, what the last Recover, Truncate, Trim or Compact changed
 // in a partition, or in each partition of a log directory. It does not put back
-// the clean-shutdown marker. It fails for a partition in which a segment has
+// the clean-shutdown file. It fails for a partition in which a segment has
 // changed since. undoDir is the one that the run was given, or "".
 func Undo(ctx context.Context, path, undoDir string) (*Undone, error) {
 	return eachKept(ctx, path, undoDir, true, func(j *job, u *Undone) {
@@ -106,7 +106,7 @@ func (u *Undone) undoLast(j *job, store *journal.Store, tasks []*task, shared bo
 	u.Runs = slices.DeleteFunc(u.Runs, func(k Kept) bool { return failed[k.Partition] })
 	u.Changed = u.Changed || len(u.Runs) > 0
 	for _, t := range sound(damaged) {
-		u.Warnings = append(u.Warnings, fmt.Sprintf("%s: the damage is back, with intact batches after it, and the clean-shutdown marker is gone: a broker that checks the segment cuts it there and deletes every later one", t.Dir))
+		u.Warnings = append(u.Warnings, fmt.Sprintf("%s: the damage is back, with intact batches after it, and the clean-shutdown file is gone: a broker that checks the segment cuts it there and deletes every later one", t.Dir))
 	}
 	if len(sound(continued)) > 0 {
 		left = append(left, u.undoLast(j, store, sound(continued), shared)...)

@@ -16,7 +16,7 @@ func TestRefusalKeepsTheMarker(t *testing.T) {
 			disk := build(t, wrongIndexes, held, flip(other, 100))
 			o := outcomeOf(t, logtool(disk, line+asJSON, ""))
 			_, kept := disk.Tree()[marker]
-			if !kept || !o.Changed || !strings.Contains(strings.Join(o.Refusals, ""), "clean-shutdown marker") {
+			if !kept || !o.Changed || !strings.Contains(strings.Join(o.Refusals, ""), "clean-shutdown file") {
 				t.Errorf("%s, %s: marker kept: %v; %+v", name, line, kept, o)
 			}
 		}

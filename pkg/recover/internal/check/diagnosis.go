@@ -22,7 +22,7 @@ type Scope struct {
 	Everything  bool // read every segment, however quick
 	Narrow      bool // of the files beside the logs, only what follows from an edit counts
 	Undelete    bool // what a broker was deleting is wanted, so none of it is removed
-	Unclean     bool // as if the clean-shutdown marker were gone
+	Unclean     bool // as if the clean-shutdown file were gone
 	// Edited has the logs that a plan has changed, so that their indexes are stale,
 	// and whether it has moved batches in each.
 	Edited      map[string]bool

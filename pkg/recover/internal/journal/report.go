@@ -17,7 +17,7 @@ import (
 type report struct {
 	Actions []action `json:"actions,omitempty"`
 	Lost    []loss   `json:"lost,omitempty"`
-	Marker  bool     `json:"marker,omitempty"` // the run found the clean-shutdown marker, and removes it
+	Marker  bool     `json:"marker,omitempty"` // the run found the clean-shutdown file, and removes it
 }
 
 type action struct {
@@ -62,7 +62,7 @@ type Resumed struct {
 	// and Lost leaves out the logs that are as they were.
 	Actions []plan.Action
 	Lost    []plan.Loss
-	Marker  bool // it removes the clean-shutdown marker
+	Marker  bool // it removes the clean-shutdown file
 	// Undoable says that it keeps what it removes: in UndoDir, or else in the partition.
 	Undoable bool
 	UndoDir  string

@@ -25,7 +25,7 @@ type change struct {
 	attr    *vfs.Attr // unless it is the replaced file's
 }
 
-// When says at which point a run removes the clean-shutdown marker.
+// When says at which point a run removes the clean-shutdown file.
 type When int
 
 // Without the marker a broker cuts at any damage that it reads, so a run that

@@ -10,7 +10,7 @@ import (
 	"logtool/pkg/recover/internal/plan"
 )
 
-// Compact is the command whose runs leave the clean-shutdown marker true, done or undone.
+// Compact is the command whose runs leave the clean-shutdown file true, done or undone.
 const Compact = "compact"
 
 // Undoing is the inverse of a partition's last run, ready to apply.

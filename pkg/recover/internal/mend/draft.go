@@ -45,7 +45,7 @@ type draft struct {
 	decided            []checkpoint.Decision // and not yet in the plan
 	acknowledged       []Told
 	held               bool // a decision is wanted, so nothing changes
-	blocked            bool // the clean-shutdown marker must stay, so the logs do not change
+	blocked            bool // the clean-shutdown file must stay, so the logs do not change
 	replicaEpochs      []checkpoint.Epoch
 }
 

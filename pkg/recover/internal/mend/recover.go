@@ -88,7 +88,7 @@ func inFull(d *check.Diagnosis) (*check.Diagnosis, error) {
 	return d.Again(d.Partition, scope)
 }
 
-// KeepingMarker plans only the repairs that leave the clean-shutdown marker
+// KeepingMarker plans only the repairs that leave the clean-shutdown file
 // true, and says why.
 func KeepingMarker(d *check.Diagnosis, why string) (_ Result, err error) {
 	if d, err = inFull(d); err != nil {
@@ -96,7 +96,7 @@ func KeepingMarker(d *check.Diagnosis, why string) (_ Result, err error) {
 	}
 	p := newDraft(d, 0)
 	p.blocked, p.held = true, d.Narrow
-	p.refusals = []string{fmt.Sprintf("%s: its logs were left as they are, since changing them removes the clean-shutdown marker: %s. Mend that in the same run, or add %s and mend it next", d.Dir, why, StaleMarker.Flag())}
+	p.refusals = []string{fmt.Sprintf("%s: its logs were left as they are, since changing them removes the clean-shutdown file: %s. Mend that in the same run, or add %s and mend it next", d.Dir, why, StaleMarker.Flag())}
 	return p.finish()
 }
 

@@ -22,7 +22,7 @@ type Plan struct {
 	// Becomes is the name that the directory, a set-aside one, takes in the end.
 	// A directory that has the name is set aside.
 	Becomes string
-	// AltersLog means that the clean-shutdown marker is untrue afterwards.
+	// AltersLog means that the clean-shutdown file is untrue afterwards.
 	AltersLog bool
 	// MendsInside means that it mends damage which intact batches follow, and
 	// Urgent that a start without the marker would cut the log there.

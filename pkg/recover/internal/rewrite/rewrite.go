@@ -1,6 +1,6 @@
 // Package rewrite puts thinned logs in the place of whole ones. No offset moves,
 // and each producer keeps its last batch, so the checkpoints, the producer
-// snapshots and the clean-shutdown marker all stay true.
+// snapshots and the clean-shutdown file all stay true.
 package rewrite
 
 import (
