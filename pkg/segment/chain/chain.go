@@ -58,6 +58,7 @@ func Resolve(survey *scan.Survey, e evidence.Segment) Chain {
 	c.doubtRivals(kept)
 	c.doubtTies(kept)
 	c.doubtShifted(kept)
+	c.doubtDeposed(kept)
 	c.judgeFirst(kept)
 	end := c.judgeLast(kept)
 	chain := c.verdict(kept)

@@ -28,11 +28,50 @@ func (c *court) refuteDeposed() {
 		if !c.inOnePage(s) && (!broken || t.con&(offsetIndex|timeIndex) == 0) || t.pro&^offsetIndex != 0 || c.vouchedFor(s) || !broken && end%scan.Page != 0 && (s.to < len(c.items) || s.to-s.from == 1 && t.con == epochs) {
 			continue
 		}
+		// A leader's tail has not been cleaned, so with gaps in it the page is another partition's.
+		cleaned := false
+		for j := s.from + 1; j < s.to; j++ {
+			cleaned = cleaned || !c.joined(j)
+		}
+		for cleaned && i > 0 && c.items[i].Follows(&c.items[i-1]) && c.inOnePage(stretch{from: i - 1, to: s.to}) {
+			i--
+		}
 		for !broken && i > 0 && c.items[i].Position%scan.Page != 0 && c.items[i-1].Position/scan.Page == first.Position/scan.Page && c.joined(i) {
 			i-- // with no seam, all of the page may as well be another partition's
 		}
 		for ; i < s.to; i++ {
 			c.refuted[i], c.doubted[i] = errDeposed, !broken
+		}
+	}
+}
+
+var errMayBeDeposed = errors.New("their page does not lead on to the next leader's batches, and may be from before a truncation")
+
+// doubtDeposed finds such a page where no checkpoint says at which offset the next epoch
+// starts. What follows it clashes with its offsets or its producers' sequences.
+func (c *court) doubtDeposed(kept []bool) {
+	all := c.stretches(func(i int) bool { return kept[i] })
+	for n := 1; n < len(all); n++ {
+		page, next := all[n-1], all[n]
+		last, d, after := &c.items[page.to-1], &c.items[page.to], &c.items[next.from]
+		if next.from != page.to+1 || page.right != seam || d.Kind.Ordered() || after.LeaderEpoch <= last.LeaderEpoch ||
+			slices.ContainsFunc(c.Epochs, func(e checkpoint.Epoch) bool { return e.Epoch == after.LeaderEpoch }) {
+			continue
+		}
+		for page.from < page.to && c.items[page.from].Position/scan.Page < d.Position/scan.Page {
+			page.from++
+		}
+		for i := page.from; i < page.to; i++ { // the truncation came after any batch that a witness names
+			if c.said[i].pro != 0 {
+				page.from = i + 1
+			}
+		}
+		overlap := d.BaseOffset == last.LastOffset+1 && d.LastOffset >= after.BaseOffset
+		if page.from == page.to || c.vouchedFor(page) || !overlap && c.sequenceBreaks([]stretch{page, next})[0] == 0 {
+			continue
+		}
+		for i := page.from; i < page.to; i++ {
+			kept[i], c.refuted[i], c.doubted[i] = false, errMayBeDeposed, true
 		}
 	}
 }

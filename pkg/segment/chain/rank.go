@@ -21,39 +21,20 @@ const (
 func (c *court) rank() {
 	c.factor = make([]int64, len(c.items))
 	all := c.stretches(c.candidate)
-	// Where the stretches that are beyond suspicion have an offset begin.
-	due := map[int64]int64{c.Base: 0}
-	trust := func(s stretch) {
-		offset, position := c.leadsTo(s)
-		due[c.items[s.from].BaseOffset], due[offset] = c.items[s.from].Position, position
-	}
-	reached := 0 // the items before this follow on from the file's name
-	for _, s := range all {
+	var halves []stretch
+	for n, s := range all {
 		seams := s.seams()
 		if c.testimony(s).pro&offsetIndex != 0 || c.anchored(s) {
 			seams = 0
 		} else if !s.onePage { // it may as well lie between two misplaced pages
 			seams = min(seams, 1)
 		}
-		if s.from == reached && (c.joined(s.from) || s.from == 0 && c.items[0].BaseOffset == c.Base && seams == 0) {
-			reached = s.to
-		}
-		if c.setFactor(s, topRank>>(tier*seams)); !s.onePage || reached == s.to {
-			trust(s)
+		c.setFactor(s, topRank>>(tier*seams))
+		if n > 0 && c.bridged(all[n-1], s) && c.inOnePage(stretch{from: all[n-1].from, to: s.to}) {
+			halves = append(halves, stretch{from: all[n-1].from, to: s.to})
 		}
 	}
-	var halves []stretch
-	for n := 1; n < len(all); n++ { // a flipped bit does not make two stretches of one
-		a, b := all[n-1], all[n]
-		both := stretch{from: a.from, to: b.to}
-		if d := &c.items[a.to]; b.from != a.to+1 || d.Kind.Ordered() || d.Size != d.Length {
-			continue
-		} else if offset, _ := c.leadsTo(a); c.inOnePage(both) {
-			halves = append(halves, both)
-		} else if offset == c.items[b.from].BaseOffset {
-			trust(both)
-		}
-	}
+	due, reached := c.due(all)
 	astray := func(offset, position int64) bool {
 		at, known := due[offset]
 		return known && at != position && (at-position)%scan.Page == 0
@@ -69,6 +50,31 @@ func (c *court) rank() {
 	if n := len(all) - 1; n > 0 && all[n].to == len(c.items) && c.factor[all[n].from] == astrayRank {
 		c.refuteTraded(all, reached)
 	}
+}
+
+// due is the positions at which offsets begin, by the stretches that are beyond suspicion: those
+// that follow on for more than a page, or from the file's name. The latter end before item reached.
+func (c *court) due(all []stretch) (due map[int64]int64, reached int) {
+	due = map[int64]int64{c.Base: 0}
+	for from, to := 0, 1; from < len(all); from, to = to, to+1 {
+		for ; to < len(all); to++ {
+			next := all[to].from
+			if offset, _ := c.leadsTo(all[to-1]); offset != c.items[next].BaseOffset || next != all[to-1].to && !c.bridged(all[to-1], all[to]) {
+				break
+			}
+		}
+		run := stretch{from: all[from].from, to: all[to-1].to}
+		if run.from == 0 && c.items[0].BaseOffset == c.Base && c.factor[0] == topRank {
+			reached = run.to
+		} else if c.inOnePage(run) {
+			continue
+		}
+		for _, s := range all[from:to] {
+			offset, position := c.leadsTo(s)
+			due[c.items[s.from].BaseOffset], due[offset] = c.items[s.from].Position, position
+		}
+	}
+	return due, reached
 }
 
 var errTraded = errors.New("two pages have changed places")
@@ -123,7 +129,7 @@ func (c *court) doubtRivals(kept []bool) {
 		from := sort.Search(len(winners), func(n int) bool { return c.items[winners[n].to-1].LastOffset >= c.items[r.from].BaseOffset })
 		to := sort.Search(len(winners), func(n int) bool { return c.items[winners[n].from].BaseOffset > c.items[r.to-1].LastOffset })
 		inTheWay := winners[min(from, at):max(to, at)]
-		if len(inTheWay) == 0 || slices.ContainsFunc(inTheWay, func(s stretch) bool { return !s.onePage || c.factor[s.from] > rank || c.vouchedFor(s) }) {
+		if len(inTheWay) == 0 || slices.ContainsFunc(inTheWay, func(s stretch) bool { return !s.onePage || c.factor[s.from] > rank && !c.adrift(s) || c.vouchedFor(s) }) {
 			continue
 		}
 		for _, s := range append(slices.Clip(inTheWay), r) {

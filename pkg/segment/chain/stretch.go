@@ -40,6 +40,11 @@ func (s *stretch) seams() (n int) {
 	return n
 }
 
+// adrift reports whether a stretch may be a misplaced page, though nothing need suggest it.
+func (c *court) adrift(s stretch) bool {
+	return s.onePage && s.from > 0 && s.left != closed && s.right != closed && !c.joined(s.from) && !c.joined(s.to) && !c.anchored(s) && c.testimony(s).pro&offsetIndex == 0
+}
+
 // stretches divides the items that are in play. A seam whose other side has been
 // put out of play is explained by that.
 func (c *court) stretches(inPlay func(int) bool) (all []stretch) {
@@ -54,11 +59,25 @@ func (c *court) stretches(inPlay func(int) bool) (all []stretch) {
 		s.onePage = c.inOnePage(s)
 		all, i = append(all, s), s.to-1
 	}
+	for n := 1; n < len(all); n++ { // a flipped bit does not make two pages of one
+		if a, b := &all[n-1], &all[n]; c.bridged(*a, *b) && c.inOnePage(stretch{from: a.from, to: b.to}) {
+			a.right, b.left = b.right, a.left
+		}
+	}
 	return all
 }
 
+// bridged reports whether all that parts two stretches is a batch that fails its checksum.
+func (c *court) bridged(a, b stretch) bool {
+	d := &c.items[a.to]
+	return b.from == a.to+1 && !d.Kind.Ordered() && d.Size == d.Length
+}
+
+// spill is how far a misplaced page's last batch may reach into the next and pass by chance.
+const spill = 2
+
 func (c *court) inOnePage(s stretch) bool {
-	return (c.items[s.from].Position+scan.Slack)/scan.Page >= (c.items[s.to-1].End()-1)/scan.Page
+	return (c.items[s.from].Position+scan.Slack)/scan.Page >= (c.items[s.to-1].End()-1-spill)/scan.Page
 }
 
 // side looks one step from item i.
@@ -85,6 +104,8 @@ func (c *court) side(i, step int, inPlay func(int) bool) side {
 	}
 	if exists(beyond) && c.items[beyond].Kind.Ordered() && !inPlay(beyond) {
 		return open
+	} else if past := d.Position % scan.Page; step > 0 && past > 0 && past <= spill && d.Size == 0 && d.Kind != scan.Zeros && d.Length < scan.Page {
+		return seam
 	} else if edge > d.End()+scan.Slack {
 		return map[bool]side{true: closed, false: open}[exists(beyond) || d.Size == d.Length]
 	}

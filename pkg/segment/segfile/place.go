@@ -192,7 +192,10 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names, snapshots
 	if m, err = measureOf(ctx, ref, names); err != nil {
 		return m, false, err
 	}
-	m.former = former
+	if m.former = former; former != nil && timed == head.BaseOffset { // two witnesses of one name
+		m.First, m.Last, m.core.First, m.core.Last = timed, max(m.Last, head.LastOffset), timed, max(m.core.Last, head.LastOffset)
+		return m, true, nil
+	}
 	if m.First < 0 && whole && slices.Contains(names, head.BaseOffset) { // with no name to go by, all of it was in doubt
 		m.First, m.Last, m.Batches = head.BaseOffset, head.LastOffset, 1
 		m.core = m.Extent

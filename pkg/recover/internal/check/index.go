@@ -68,6 +68,8 @@ func (c *indexCheck) meetOffsets(it *scan.Item) {
 			c.offsetsWrong = fmt.Errorf("entry %d names position %d, where no batch starts", c.nextOffset+1, e.Position)
 		case e.Offset <= c.lastSeen:
 			c.offsetsWrong = fmt.Errorf("entry %d names position %d for offset %d, which lies before that", c.nextOffset+1, e.Position, e.Offset)
+		case c.segment.Shifted && e.Offset < it.BaseOffset: // it would serve, but would speak against the batch
+			c.offsetsWrong = fmt.Errorf("entry %d names offset %d, which is gone", c.nextOffset+1, e.Offset)
 		case c.nextOffset > 0 && e.Offset <= c.offsets.At(c.nextOffset-1).Offset:
 			c.offsetsWrong = fmt.Errorf("the offsets of entries %d and %d do not rise", c.nextOffset, c.nextOffset+1)
 		}

@@ -93,7 +93,10 @@ func (p *draft) apply(round edits, changes ...plan.Change) (err error) {
 			scope.Edited[s.Holder], changed = s.Shifted || shifts, append(changed, s.Holder)
 		}
 		if slices.ContainsFunc(list, func(e plan.Edit) bool { return e.Length+e.With.Size() > 0 }) {
-			slices.SortStableFunc(list, func(a, b plan.Edit) int { return cmp.Compare(a.Position, b.Position) })
+			// A hole has no length, and comes before the damage that starts where it stands.
+			slices.SortStableFunc(list, func(a, b plan.Edit) int {
+				return cmp.Or(cmp.Compare(a.Position, b.Position), cmp.Compare(a.Length, b.Length))
+			})
 			changes = append(changes, plan.Change{Path: s.Holder, Content: p.plan.Content(s.Holder, s.Size).Splice(list...)})
 		}
 	}
