@@ -15,9 +15,13 @@ var errDeposed = errors.New("their page has batches of a leader that had been de
 // against it too, no farther than the page.
 func (c *court) refuteDeposed() {
 	for i := 1; i < len(c.items); i++ {
-		first := &c.items[i]
-		if c.said[i].con&epochs == 0 || c.said[i-1].con&epochs != 0 || !first.Follows(&c.items[i-1]) || first.LeaderEpoch != c.items[i-1].LeaderEpoch ||
-			!slices.ContainsFunc(c.Epochs, func(e checkpoint.Epoch) bool { return e.StartOffset == first.BaseOffset && e.Epoch > first.LeaderEpoch }) {
+		first, before := &c.items[i], &c.items[i-1]
+		start, follows := first.BaseOffset, first.Follows(before)
+		if !before.Kind.Ordered() && before.Size == before.Length { // a flipped bit may have struck the tail's first batch
+			start, follows = before.BaseOffset, true
+		}
+		if c.said[i].con&epochs == 0 || c.said[i-1].con&epochs != 0 || !follows || first.LeaderEpoch != before.LeaderEpoch ||
+			!slices.ContainsFunc(c.Epochs, func(e checkpoint.Epoch) bool { return e.StartOffset == start && e.Epoch > first.LeaderEpoch }) {
 			continue
 		}
 		s := stretch{from: i, to: i + 1}
@@ -25,7 +29,7 @@ func (c *court) refuteDeposed() {
 		}
 		end, t := c.items[s.to-1].End(), c.testimony(s)
 		broken := s.to < len(c.items) && !c.items[s.to].Follows(&c.items[s.to-1])
-		if !c.inOnePage(s) && (!broken || t.con&(offsetIndex|timeIndex) == 0) || t.pro&^offsetIndex != 0 || c.vouchedFor(s) || !broken && end%scan.Page != 0 && (s.to < len(c.items) || s.to-s.from == 1 && t.con == epochs) {
+		if !c.inOnePage(s) && (!broken || t.con&(offsetIndex|timeIndex) == 0) || t.pro&^offsetIndex != 0 || c.vouchedFor(s) || !broken && (end+scan.Slack)%scan.Page > scan.Slack && (s.to < len(c.items) || s.to-s.from == 1 && t.con == epochs) {
 			continue
 		}
 		// A leader's tail has not been cleaned, so with gaps in it the page is another partition's.

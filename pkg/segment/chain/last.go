@@ -35,7 +35,8 @@ func (c *court) judgeLast(kept []bool) (end int64) {
 			next = c.items[i-1].LastOffset + 1
 		}
 		want, pro := next+it.Span(), c.said[i].pro
-		if last && c.Ceiling == 0 && c.Acknowledged == want { // a time entry names any offset of the batch, so a small shift leaves it true
+		// A time entry names any offset of the batch, so a small shift leaves it true.
+		if _, indexed := c.newest(); last && c.Ceiling == 0 && (c.Acknowledged == want || c.dense && indexed == want-1) {
 			pro &^= timeIndex
 		}
 		switch {

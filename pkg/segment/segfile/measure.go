@@ -30,7 +30,7 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 	m := measure{Extent: chain.Extent{Name: ref.Base, First: -1, Sound: true, Newest: -1}}
 	e, r := &m.Extent, f.Scan(scan.Options{})
 	defer r.Close()
-	var previous scan.Item
+	var previous, run scan.Item // run is the first of the batches that follow on up to here
 	coreFirst, coreLast, intact := int64(-1), int64(-1), int64(0)
 	for r.Next() {
 		it := r.Item()
@@ -38,8 +38,10 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 			e.Sound = false
 			continue
 		}
-		if e.Batches > 0 && (it.BaseOffset != previous.LastOffset+1 || it.Position != previous.End()) {
-			if previous.Position < scan.Page || intact <= scan.Page {
+		if e.Batches == 0 {
+			run = *it
+		} else if it.BaseOffset != previous.LastOffset+1 || it.Position != previous.End() {
+			if run = *it; previous.Position < scan.Page || intact <= scan.Page {
 				coreFirst = it.BaseOffset
 			} else if coreLast < 0 && (it.End() == f.Size || it.Position/scan.Page == (f.Size-1)/scan.Page) {
 				coreLast = previous.LastOffset
@@ -65,6 +67,9 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 			m.runsAcross = m.runsAcross || it.Position/scan.Page > 0 && !e.Headless
 		}
 		if m.below > 0 && it.LastOffset >= ref.Base && e.Batches > 1 && (e.Sound || e.Headless && it.Position-m.below < scan.Page && it.BaseOffset <= ref.Base) {
+			m.runsAcross = true
+		}
+		if run.BaseOffset < ref.Base && ref.Base <= it.LastOffset && (run.Position+scan.Slack)/scan.Page < it.Position/scan.Page {
 			m.runsAcross = true
 		}
 	}

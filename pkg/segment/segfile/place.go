@@ -50,6 +50,7 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 	}
 	bases := place(files, strays, names)
 	placed := slices.Clone(refs)
+	var owned []string // the names whose indexes are their file's own
 	for i := range placed {
 		ref := &placed[i]
 		if n := slices.IndexFunc(strays, func(m measure) bool { return m.Name == ref.Base }); n >= 0 && bases[n] != ref.Base {
@@ -60,13 +61,18 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 			if err != nil {
 				return nil, err
 			}
-			if choice && timed != ref.Base && !indexesFollow(*ref, strays[n].Extent) {
+			if timed == ref.Base || indexesFollow(*ref, strays[n].Extent) {
+				owned = append(owned, ref.Path)
+			} else if choice {
 				ref.indexed = layout.Path(p.Listing.Dir, ref.Base, layout.Log)
 			}
 		}
 	}
 	slices.SortFunc(placed, func(a, b Ref) int { return cmp.Compare(a.Base, b.Base) })
 	for i := range placed {
+		if slices.Contains(owned, placed[i].indexed) {
+			placed[i].indexed = ""
+		}
 		if placed[i].Ceiling = 0; i > 0 {
 			placed[i-1].Ceiling = placed[i].Base
 		}

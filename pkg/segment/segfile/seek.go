@@ -48,9 +48,12 @@ func (f *File) Locate(offset int64) (Place, error) {
 			continue
 		}
 		tries++
-		if h, ok, err := f.batchAt(e.Position); err != nil {
+		h, ok, err := f.batchAt(e.Position)
+		if err != nil {
 			return Place{}, err
-		} else if ok && h.BaseOffset >= f.Base && h.BaseOffset <= min(e.Offset, offset) {
+		}
+		shifted := h.BaseOffset < e.Offset && e.Offset < h.LastOffset // no broker names the inside of a batch
+		if ok && !shifted && h.BaseOffset >= f.Base && h.BaseOffset <= min(e.Offset, offset) {
 			return Place{e.Position, i, h}, nil
 		}
 	}
