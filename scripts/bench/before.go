@@ -20,8 +20,9 @@ func (b *bench) before() error {
 	small, err2 := b.partition("small-0", shape{segments: 1, perBatch: 1, bytes: 1 << 30})
 	many, err3 := b.partition("segments-1000", shape{segments: 1000, perBatch: 60, bytes: 256 << 10})
 	each, err4 := b.partition("each-0", shape{segments: 2, perBatch: 60, bytes: 64 << 10})
+	replica, err5 := b.replica()
 	lines, appended := filepath.Join(b.work, "lines"), filepath.Join(b.work, "appended-0")
-	if err := errors.Join(err1, err2, err3, err4, writeLines(lines, 2_000_000)); err != nil {
+	if err := errors.Join(err1, err2, err3, err4, err5, writeLines(lines, 2_000_000)); err != nil {
 		return err
 	}
 	broker, err := b.logDir("before-broker", 4000, each)
@@ -40,7 +41,7 @@ func (b *bench) before() error {
 		{"`dump --json`", []string{"dump", "--json", whole.dir}, nil},
 		{"`kafka-dump-log`", []string{"kafka-dump-log", "--files", whole.log, "--print-data-log"}, nil},
 		{"`dump --grep`", []string{"dump", whole.dir, "--grep", "no such (order|cart) [0-9]+"}, nil},
-		{"`diff`", []string{"diff", whole.dir, whole.dir}, nil},
+		{"`diff`", []string{"diff", whole.dir, replica.dir}, nil},
 		{"`lookup-ts`, 1,000 segments", []string{"lookup-ts", many.dir, fmt.Sprint(firstTime + many.records - 500)}, nil},
 		{"`append`", []string{"append", appended}, func() error { return errors.Join(os.RemoveAll(appended), exec.Command("sync").Run()) }},
 	}
@@ -67,7 +68,7 @@ func (b *bench) pipe() error {
 	ours := b.logtool("recover", dir, "--from-replica", "-").after(func() error {
 		return errors.Join(os.RemoveAll(dir), exec.Command("sh", "-c", `"$0" dump "$1" --format raw --to 60 | "$0" append "$2" --format raw --keep-offsets`, filepath.Join(b.work, "logtool"), whole.dir, dir).Run())
 	})
-	ours.stdin, ours.runs = whole.log, 2
+	ours.stdin, ours.runs = whole.log, 3
 	if err := compare("`recover --from-replica -`, 1 GiB", ours, "`cat`", program("cat", whole.log)); err != nil {
 		return err
 	}

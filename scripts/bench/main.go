@@ -12,34 +12,66 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"logtool/scripts/internal/broker"
 )
 
 type bench struct {
-	work string // holds the logtool binary, and gets the data
+	work string // holds the programs logtool and timed, and gets the data
 	made map[string]made
+}
+
+// part is some rows that share their data.
+type part struct {
+	name string
+	run  func() error
+}
+
+// quick stands for the parts that tell the most in a few minutes.
+var quick = []string{"verify", "small", "decode", "diff", "zstd", "lookup", "append"}
+
+func (b *bench) parts() []part {
+	parts := []part{
+		{"verify", b.verify}, {"cold", b.cold}, {"small", b.small}, {"recover", b.recover}, {"decode", b.decode},
+		{"diff", b.diff}, {"lookup", b.lookup}, {"append", b.append},
+	}
+	for _, codec := range codecs {
+		parts = append(parts, part{codec.String(), func() error { return b.codec(codec) }})
+	}
+	return append(parts, []part{
+		{"scale", b.scale}, {"torn", b.torn}, {"transactions", b.transactions}, {"pipe", b.pipe}, {"remote", b.remote}, {"carve", b.carve},
+		{"compact", b.compact}, {"groups", b.groups}, {"replay", b.replay}, {"parquet", b.parquet}, {"avro", b.avro}, {"before", b.before},
+	}...)
 }
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) < 2 {
-		log.Fatal("usage: bench WORK_DIR [verify|cold|small|recover|decode|lookup|append|codecs|scale|torn|transactions|pipe|remote|carve|compact|groups|replay|parquet|avro|before]...")
+	b := &bench{made: map[string]made{}}
+	var names, chosen []string
+	for _, p := range b.parts() {
+		names = append(names, p.name)
 	}
-	b := &bench{work: os.Args[1], made: map[string]made{}}
+	usage := "usage: bench WORK_DIR [quick|" + strings.Join(names, "|") + "]..."
+	if len(os.Args) < 2 {
+		log.Fatal(usage)
+	}
+	for _, name := range os.Args[2:] {
+		switch {
+		case name == "quick":
+			chosen = append(chosen, quick...)
+		case slices.Contains(names, name):
+			chosen = append(chosen, name)
+		default:
+			log.Fatalf("no part is named %q\n%s", name, usage)
+		}
+	}
+	b.work, timed = os.Args[1], filepath.Join(os.Args[1], "timed")
 	fmt.Println("| Work | logtool | Cores | Memory | Beside | Its time | Ratio |\n|---|--:|--:|--:|---|--:|--:|")
-	for _, part := range []struct {
-		name string
-		run  func() error
-	}{
-		{"verify", b.verify}, {"cold", b.cold}, {"small", b.small}, {"recover", b.recover}, {"decode", b.decode},
-		{"lookup", b.lookup}, {"append", b.append}, {"codecs", b.codecs}, {"scale", b.scale}, {"torn", b.torn},
-		{"transactions", b.transactions}, {"pipe", b.pipe}, {"remote", b.remote}, {"carve", b.carve},
-		{"compact", b.compact}, {"groups", b.groups}, {"replay", b.replay}, {"parquet", b.parquet}, {"avro", b.avro}, {"before", b.before},
-	} {
-		if len(os.Args) == 2 || slices.Contains(os.Args[2:], part.name) {
-			if err := part.run(); err != nil {
+	for _, p := range b.parts() {
+		if chosen == nil || slices.Contains(chosen, p.name) {
+			if err := p.run(); err != nil {
 				log.Fatal(err)
 			}
 		}
@@ -52,7 +84,7 @@ func (b *bench) logtool(args ...string) job {
 
 func kafkaTool(args ...string) (job, error) {
 	kafka, err := broker.Install(context.Background(), broker.Current)
-	return job{runs: 2, command: func() *exec.Cmd { return kafka.DumpLog(context.Background(), args...) }}, err
+	return job{runs: 3, command: func() *exec.Cmd { return kafka.DumpLog(context.Background(), args...) }}, err
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.3f s", d.Seconds()) }
@@ -60,7 +92,7 @@ func seconds(d time.Duration) string { return fmt.Sprintf("%.3f s", d.Seconds())
 func printRow(work string, ours timing, beside string, theirs time.Duration) {
 	ratio := fmt.Sprintf("%.2f× its time", ours.wall.Seconds()/theirs.Seconds())
 	if theirs > 3*ours.wall {
-		ratio = fmt.Sprintf("%.0f× as fast", theirs.Seconds()/ours.wall.Seconds())
+		ratio = fmt.Sprintf("%.1f× as fast", theirs.Seconds()/ours.wall.Seconds())
 	}
 	fmt.Printf("| %s | %s | %.1f | %d MiB | %s | %s | %s |\n", work, seconds(ours.wall), ours.cpu.Seconds()/ours.wall.Seconds(), ours.rss>>10, beside, seconds(theirs), ratio)
 }

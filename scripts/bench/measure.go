@@ -10,7 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"syscall"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -25,11 +25,14 @@ type job struct {
 }
 
 type timing struct {
-	wall, cpu time.Duration // of the best run
+	wall, cpu time.Duration // the medians of the runs
 	rss       int64         // the largest of any run, in KiB
 }
 
 const defaultRuns = 7
+
+// timed is the program that starts and measures every job, built from ./timed.
+var timed string
 
 func program(name string, args ...string) job {
 	return job{command: func() *exec.Cmd { return exec.Command(name, args...) }}
@@ -47,9 +50,16 @@ func (j job) run(stdout io.Writer) (timing, error) {
 			return timing{}, err
 		}
 	}
+	cost, report, err := os.Pipe()
+	if err != nil {
+		return timing{}, err
+	}
+	defer cost.Close()
+	defer report.Close()
 	var stderr bytes.Buffer
 	c := j.command()
-	c.Stdout, c.Stderr = stdout, &stderr
+	c.Path, c.Args = timed, slices.Concat([]string{timed, c.Path}, c.Args[1:])
+	c.Stdout, c.Stderr, c.ExtraFiles = stdout, &stderr, []*os.File{report}
 	if j.stdin != "" {
 		f, err := os.Open(j.stdin)
 		if err != nil {
@@ -58,17 +68,18 @@ func (j job) run(stdout io.Writer) (timing, error) {
 		defer f.Close()
 		c.Stdin = f
 	}
-	start := time.Now()
 	if err := c.Run(); err != nil && (c.ProcessState.ExitCode() != 1 || stderr.Len() > 0) {
-		return timing{}, fmt.Errorf("%v: %w: %s", c.Args, err, stderr.Bytes())
+		return timing{}, fmt.Errorf("%v: %w: %s", c.Args[1:], err, stderr.Bytes())
 	}
-	state := c.ProcessState
-	return timing{time.Since(start), state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss}, nil
+	var t timing
+	_, err = fmt.Fscanln(cost, &t.wall, &t.cpu, &t.rss)
+	return t, err
 }
 
 // race times jobs in turns, so that they meet the same machine.
 func race(jobs ...job) ([]timing, error) {
-	best := make([]timing, len(jobs))
+	results := make([]timing, len(jobs))
+	walls, cpus := make([][]time.Duration, len(jobs)), make([][]time.Duration, len(jobs))
 	for round := range defaultRuns {
 		for i, j := range jobs {
 			if j.runs > 0 && round >= j.runs {
@@ -78,13 +89,16 @@ func race(jobs ...job) ([]timing, error) {
 			if err != nil {
 				return nil, err
 			}
-			if t.rss = max(t.rss, best[i].rss); round > 0 && t.wall > best[i].wall {
-				t.wall, t.cpu = best[i].wall, best[i].cpu
-			}
-			best[i] = t
+			walls[i], cpus[i] = append(walls[i], t.wall), append(cpus[i], t.cpu)
+			results[i] = timing{median(walls[i]), median(cpus[i]), max(t.rss, results[i].rss)}
 		}
 	}
-	return best, nil
+	return results, nil
+}
+
+// median is the middle one of an odd number of times.
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
 // output is enough of what a job printed to tell whether it is right.

@@ -103,16 +103,33 @@ func (b *bench) decode() error {
 	if err := errors.Join(err1, err2); err != nil || ours.crc != theirs.crc {
 		return errors.Join(errors.New("kafka-dump-log does not print what Kafka's tool does"), err)
 	}
-	t, err := b.decoding(m, standIn, b.logtool("dump", m.dir, "--grep", "no such (order|cart) [0-9]+"), b.logtool("diff", m.dir, m.dir))
+	t, err := b.decoding(m, standIn, b.logtool("dump", m.dir, "--grep", "no such (order|cart) [0-9]+"))
 	if err != nil {
 		return err
 	}
 	for i, work := range []string{"`verify --deep`", "`dump --json`", "`kafka-dump-log --print-data-log`"} {
-		printRow(work, t[i], kafkaName, t[5].wall)
+		printRow(work, t[i], kafkaName, t[4].wall)
 	}
 	printRow("`dump --grep`, no match", t[3], "`dump --json`", t[1].wall)
-	printRow("`diff`, 1 GiB a side", t[4], "`dump --json`", t[1].wall)
 	return nil
+}
+
+// replica has the bytes of the large partition in files of its own.
+func (b *bench) replica() (made, error) {
+	return b.partition(filepath.Join("replica", "large-0"), large)
+}
+
+func (b *bench) diff() error {
+	one, err1 := b.partition("large-0", large)
+	other, err2 := b.replica()
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	ours := b.logtool("diff", one.dir, other.dir, "--json")
+	if err := ours.prints(`"same":true`); err != nil {
+		return err
+	}
+	return compare("`diff`, 1 GiB a side", ours, "`cat` of both", program("cat", one.log, other.log))
 }
 
 func (b *bench) lookupIn(segments int) (job, error) {
@@ -154,50 +171,45 @@ func (b *bench) append() error {
 	return compare("`append`, 2 million lines", ours, "`dd bs=1M conv=fsync`", program("dd", "if="+input, "of="+copied, "bs=1M", "conv=fsync", "status=none").after(clean))
 }
 
-func (b *bench) codecs() error {
-	for _, codec := range codecs {
-		m, err := b.partition(codec.String()+"-0", shape{segments: 1, perBatch: 60, bytes: 256 << 20, codec: codec})
-		if err != nil {
-			return err
-		}
-		t, err1 := b.decoding(m)
-		alone, err2 := decompressOnly(m)
-		if err := errors.Join(err1, err2); err != nil {
-			return err
-		}
-		for i, work := range []string{"`verify --deep`", "`dump --json`"} {
-			printRow(fmt.Sprintf("%s, 256 MiB in %s", work, codec), t[i], kafkaName, t[2].wall)
-			printRow("the same", t[i], "the codec alone, on one core", alone)
-		}
+func (b *bench) codec(codec batch.Codec) error {
+	m, err := b.partition(codec.String()+"-0", shape{segments: 1, perBatch: 60, bytes: 256 << 20, codec: codec})
+	if err != nil {
+		return err
+	}
+	t, err1 := b.decoding(m)
+	alone, err2 := decompressOnly(m)
+	if err := errors.Join(err1, err2); err != nil {
+		return err
+	}
+	for i, work := range []string{"`verify --deep`", "`dump --json`"} {
+		printRow(fmt.Sprintf("%s, 256 MiB in %s", work, codec), t[i], kafkaName, t[2].wall)
+		printRow("the same", t[i], "the codec alone, on one core", alone)
 	}
 	return nil
 }
 
 // decompressOnly times the codec, without the reading.
-func decompressOnly(m made) (best time.Duration, err error) {
+func decompressOnly(m made) (_ time.Duration, err error) {
 	s, err := segment.Open(m.dir, 0)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
 	var d batch.Decoder
-	for round := range 3 {
-		var total time.Duration
+	totals := make([]time.Duration, defaultRuns)
+	for round := range totals {
 		for offset := int64(0); offset < m.records; {
 			raw, err := s.ReadRaw(offset, m.records, 256<<10)
 			start := time.Now()
 			for data := raw.Data; len(data) > 0 && err == nil; data = data[d.Header().Size:] {
 				err = d.Reset(data)
 			}
-			if total, offset = total+time.Since(start), raw.LastOffset+1; err != nil {
+			if totals[round], offset = totals[round]+time.Since(start), raw.LastOffset+1; err != nil {
 				return 0, err
 			}
 		}
-		if round == 0 || total < best {
-			best = total
-		}
 	}
-	return best, nil
+	return median(totals), nil
 }
 
 func (b *bench) scale() error {
