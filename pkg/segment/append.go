@@ -14,33 +14,31 @@ import (
 	"logtool/pkg/segment/segfile"
 )
 
-const (
-	maxIndexBytes  = 10<<20 - 2*index.TimeEntrySize // a broker's segment.index.bytes, less the last entry
-	writebackBytes = 2 << 20
-)
+const maxIndexBytes = 10<<20 - 2*index.TimeEntrySize // a broker's segment.index.bytes, less the last entry
 
 // writer is the state that only the writing goroutine touches.
 type writer struct {
-	log         vfs.File
-	attr        vfs.Attr
-	size        int64
-	end         int64
-	indexes     derive.Indexes
-	aborts      index.Aborts
-	stored      map[string]int       // by suffix: the bytes of an index that are on disk; −1 to rewrite it
-	txns        *derive.Transactions // read from the directory when first needed
-	synced      bool
-	inherited   bool  // from a writer that may have died with any of the files unsynced
-	indexed     int64 // the size at which all indexes were last stored
-	writtenBack int64
-	encoded     []byte
-	torn        error // a tail after which nothing may be appended
-	broken      error // a failure after which the files' state is unknown
+	log       vfs.File
+	attr      vfs.Attr
+	size      int64
+	end       int64
+	indexes   derive.Indexes
+	aborts    index.Aborts
+	stored    map[string]int       // by suffix: the bytes of an index that are on disk; −1 to rewrite it
+	txns      *derive.Transactions // read from the directory when first needed
+	synced    bool
+	inherited bool  // from a writer that may have died with any of the files unsynced
+	indexed   int64 // the size at which all indexes were last stored
+	writeback writeback
+	encoded   []byte
+	torn      error // a tail after which nothing may be appended
+	broken    error // a failure after which the files' state is unknown
 }
 
 func (s *Segment) writable() error {
-	v := s.snapshot()
-	switch {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch v := &s.view; {
 	case v.closed:
 		return fmt.Errorf("%s: %w", v.file.Path, ErrClosed)
 	case s.w == nil:
@@ -119,11 +117,7 @@ func (s *Segment) AppendUnchecked(batches []byte, indexIntervalBytes int64) (pos
 		w.followTransactions(batches)
 	}
 	w.indexes, w.end, w.size = indexes, end, position+int64(len(batches))
-	// Whole pages only: one that is being written out would stall the next append.
-	if upTo := w.size &^ (writebackBytes - 1); upTo > w.writtenBack {
-		w.log.StartWriteback(w.writtenBack, upTo-w.writtenBack)
-		w.writtenBack = upTo
-	}
+	w.writeback.follow(w.log, w.size)
 	s.publish(false)
 	return position, nil
 }

@@ -107,10 +107,18 @@ func (s *Segment) Dir() string { return s.name }
 func (s *Segment) BaseOffset() int64 { return s.base }
 
 // LastOffset is the last offset that the segment holds; BaseOffset − 1 if it is empty.
-func (s *Segment) LastOffset() int64 { return s.snapshot().end - 1 }
+func (s *Segment) LastOffset() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.view.end - 1
+}
 
 // SizeBytes is the size of the log file.
-func (s *Segment) SizeBytes() int64 { return s.snapshot().file.Size }
+func (s *Segment) SizeBytes() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.view.file.Size
+}
 
 // MaxTimestamp is the largest timestamp of any batch: −1 if none has one, and
 // math.MinInt64 if the segment is empty.
@@ -122,7 +130,11 @@ func (s *Segment) MaxTimestamp() int64 {
 }
 
 // IsSealed reports whether the segment rejects appends.
-func (s *Segment) IsSealed() bool { return s.snapshot().sealed }
+func (s *Segment) IsSealed() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.view.sealed
+}
 
 // TxnIndexPath is the path of the transaction index, which need not exist.
 func (s *Segment) TxnIndexPath() string { return s.path(layout.TxnIndex) }
@@ -160,6 +172,7 @@ func (s *Segment) Close() (err error) {
 	s.view.closed = true
 	s.mu.Unlock()
 	if v.file.Close(); s.w != nil {
+		s.w.writeback.wait()
 		err = errors.Join(err, s.w.log.Close())
 	}
 	return err

@@ -32,7 +32,7 @@ func (s *Segment) TruncateToRelative(rel int64) error {
 	if w.broken = s.cutIndexes(offset); w.broken != nil {
 		return w.broken
 	}
-	w.size, w.synced, w.torn, w.txns, w.writtenBack = position, false, nil, nil, min(w.writtenBack, position)
+	w.size, w.synced, w.torn, w.txns, w.writeback.end = position, false, nil, nil, min(w.writeback.end, position)
 	if w.broken = cmp.Or(w.log.Truncate(position), s.reindex(w.indexes.Offsets)); w.broken != nil {
 		return w.broken
 	}

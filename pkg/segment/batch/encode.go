@@ -57,16 +57,29 @@ func (b *Builder) Add(offset int64, r *Record) {
 	for _, header := range r.Headers {
 		size += bytesSize(header.Key) + bytesSize(header.Value)
 	}
-	buf := slices.Grow(b.buf, size+binary.MaxVarintLen32)
-	buf = append(binary.AppendVarint(buf, int64(size)), 0)
-	buf = binary.AppendVarint(binary.AppendVarint(buf, timeDelta), offsetDelta)
-	buf = appendBytes(appendBytes(buf, r.Key), r.Value)
-	buf = binary.AppendVarint(buf, int64(len(r.Headers)))
-	for _, header := range r.Headers {
-		buf = append(binary.AppendVarint(buf, int64(len(header.Key))), header.Key...)
-		buf = appendBytes(buf, header.Value)
+	at := len(b.buf)
+	end := at + varintSize(int64(size)) + size
+	if end > cap(b.buf) {
+		b.buf = slices.Grow(b.buf, end-at)
 	}
-	b.buf = buf
+	b.buf = b.buf[:end]
+	buf := b.buf
+	at = putVarint(buf, at, int64(size))
+	buf[at] = 0 // no attributes
+	at = putVarint(buf, putVarint(buf, at+1, timeDelta), offsetDelta)
+	at = putVarint(buf, at, length(r.Key))
+	if len(r.Key) > 0 {
+		at += copy(buf[at:], r.Key)
+	}
+	at = putVarint(buf, at, length(r.Value))
+	at += copy(buf[at:], r.Value)
+	at = putVarint(buf, at, int64(len(r.Headers)))
+	for _, header := range r.Headers {
+		at = putVarint(buf, at, int64(len(header.Key)))
+		at += copy(buf[at:], header.Key)
+		at = putVarint(buf, at, length(header.Value))
+		at += copy(buf[at:], header.Value)
+	}
 }
 
 // Finish compresses and checksums the batch, and returns Begin's slice with the
@@ -117,9 +130,15 @@ func varintSize(v int64) int { return (bits.Len64(uint64(v<<1^v>>63)|1) + 6) / 7
 
 func bytesSize(b []byte) int { return varintSize(int64(len(b))) + len(b) }
 
-func appendBytes(dst, b []byte) []byte {
+// length is that of a key or value as it is encoded: −1 for null.
+func length(b []byte) int64 {
 	if b == nil {
-		return append(dst, 1) // −1
+		return -1
 	}
-	return append(binary.AppendVarint(dst, int64(len(b))), b...)
+	return int64(len(b))
+}
+
+// putVarint writes v at a position, and returns the next.
+func putVarint(buf []byte, at int, v int64) int {
+	return at + binary.PutUvarint(buf[at:], uint64(v<<1^v>>63))
 }
