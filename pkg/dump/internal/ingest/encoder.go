@@ -16,7 +16,7 @@ const (
 // encoder packs records into batches, and hands those to a writer.
 type encoder struct {
 	in      *Options
-	writer  writer
+	writer  *writer
 	now     int64
 	line    int64 // of the input, from 1
 	next    int64 // the lowest offset that the next record may have
@@ -105,7 +105,7 @@ func (e *encoder) writeThrough() error {
 	if err == nil && len(e.filling) > 0 {
 		err = e.send(slow)
 	} else if err == nil {
-		err = e.writer.running.Wait()
+		err = e.writer.wait()
 	}
 	e.sent = false
 	return err
@@ -114,5 +114,5 @@ func (e *encoder) writeThrough() error {
 // finish writes the rest, and returns the first failure to write.
 func (e *encoder) finish() error {
 	err := e.endBatch()
-	return cmp.Or(e.send(false), e.writer.running.Wait(), err)
+	return cmp.Or(e.send(false), e.writer.wait(), err)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -28,78 +29,102 @@ type parser interface {
 	end(whole bool) error
 }
 
-type chunk struct {
-	data []byte
-	err  error
+// feeder parses each chunk on the goroutine that read it, while it is still in that
+// core's cache. A read may never return, so another goroutine keeps the time.
+type feeder struct {
+	parser  parser
+	encoder *encoder
+	reading atomic.Pointer[time.Time] // since when a read is pending, or nil
+
+	turn  chan struct{} // filled by whoever uses the parser and the encoder
+	ended chan struct{}
+	err   error
 }
 
 // feed parses r until it ends or ctx does, and keeps a slow pipe written through.
 func feed(ctx context.Context, r io.Reader, text bool, parse parser, e *encoder) error {
-	chunks, free, quit := make(chan chunk, 2), make(chan []byte, 4), make(chan struct{})
-	defer close(quit)
-	for range cap(free) {
-		free <- make([]byte, chunkBytes)
-	}
-	go readChunks(r, text, chunks, free, quit)
+	f := &feeder{parser: parse, encoder: e, turn: make(chan struct{}, 1), ended: make(chan struct{})}
+	f.reading.Store(new(time.Now()))
+	go f.read(r, text)
 
 	tick, signal := time.NewTicker(linger), ctx.Done()
 	defer tick.Stop()
 	var deadline time.Time
 	for {
 		select {
-		case c := <-chunks:
-			e.now = time.Now().UnixMilli()
-			if err := parse.parse(c.data); err != nil {
-				return err
-			}
-			if free <- c.data[:cap(c.data)]; errors.Is(c.err, io.EOF) {
-				return parse.end(true)
-			} else if c.err != nil {
-				return fmt.Errorf("reading the input: %w", c.err)
-			}
-			if signal == nil && !deadline.IsZero() {
-				if tick.Reset(drainIdle); time.Now().After(deadline) {
-					return fmt.Errorf("stopped before the end of the input: %w", ctx.Err())
-				}
-			}
+		case <-f.ended:
+			return f.err
 		case <-signal:
 			signal, deadline = nil, time.Now().Add(drainMost)
 			tick.Reset(drainIdle)
 		case <-tick.C:
-			if !deadline.IsZero() && len(chunks) == 0 {
-				return parse.end(false)
-			}
-			if err := e.writeThrough(); err != nil {
-				return err
-			}
+			f.step(func() (last bool, err error) {
+				switch since := f.reading.Load(); {
+				case deadline.IsZero():
+					return false, e.writeThrough()
+				case since != nil && time.Since(*since) >= drainIdle:
+					return true, parse.end(false)
+				case time.Now().After(deadline):
+					return true, fmt.Errorf("stopped before the end of the input: %w", ctx.Err())
+				}
+				return false, nil
+			})
 		}
 	}
 }
 
-func readChunks(r io.Reader, text bool, chunks chan<- chunk, free <-chan []byte, quit <-chan struct{}) {
+// step does some work in its turn, unless an earlier step failed or was the last.
+func (f *feeder) step(work func() (last bool, err error)) (more bool) {
+	select {
+	case f.turn <- struct{}{}:
+	case <-f.ended:
+		return false
+	}
+	if last, err := work(); last || err != nil {
+		f.err = err
+		close(f.ended) // and the turn is never given back
+		return false
+	}
+	<-f.turn
+	return true
+}
+
+func (f *feeder) read(r io.Reader, text bool) {
+	var err error
 	if text {
-		// The transformer copies every byte, so it runs only where a mark can start.
-		buffered := bufio.NewReaderSize(r, 16)
-		r = buffered
-		if first, err := buffered.Peek(1); err != nil {
-			chunks <- chunk{(<-free)[:0], err}
-			return
-		} else if first[0] >= 0xef {
-			r = transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
-		}
+		r, err = withoutMark(r)
 	}
-	for err := error(nil); err == nil; {
-		select {
-		case buf := <-free:
-			var n int
+	buf := make([]byte, chunkBytes)
+	for more := true; more; {
+		var n int
+		if err == nil {
+			f.reading.Store(new(time.Now()))
 			n, err = r.Read(buf)
-			select {
-			case chunks <- chunk{buf[:n], err}:
-			case <-quit:
-				return
-			}
-		case <-quit:
-			return
 		}
+		f.reading.Store(nil)
+		more = f.step(func() (bool, error) { return f.take(buf[:n], err) })
 	}
+}
+
+// take parses what one read gave.
+func (f *feeder) take(data []byte, readErr error) (last bool, err error) {
+	f.encoder.now = time.Now().UnixMilli()
+	switch err := f.parser.parse(data); {
+	case err != nil || readErr == nil:
+		return false, err
+	case errors.Is(readErr, io.EOF):
+		return true, f.parser.end(true)
+	}
+	return true, fmt.Errorf("reading the input: %w", readErr)
+}
+
+// withoutMark decodes text by its byte order mark. The transformer copies every
+// byte, so it runs only where a mark can start.
+func withoutMark(r io.Reader) (io.Reader, error) {
+	buffered := bufio.NewReaderSize(r, 16)
+	first, err := buffered.Peek(1)
+	if err != nil || first[0] < 0xef {
+		return buffered, err
+	}
+	return transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), nil
 }

@@ -39,7 +39,8 @@ type Result struct {
 
 // Run writes r to p until it ends, ctx does, or a part of it is bad.
 func Run(ctx context.Context, p *partition.Partition, r io.Reader, o Options) (Result, error) {
-	e := &encoder{in: &o, next: p.HighWaterMark(), writer: writer{to: p, keepOffsets: o.KeepOffsets}}
+	e := &encoder{in: &o, next: p.HighWaterMark(), writer: newWriter(p, o.KeepOffsets)}
+	defer close(e.writer.queue)
 	err := feed(ctx, r, o.Format.text, o.Format.newParser(e), e)
 	// A failure to write comes first: not all lines before a bad one are there.
 	err = cmp.Or(e.finish(), err)
