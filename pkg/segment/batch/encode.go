@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
-	"math/bits"
 	"slices"
 )
 
@@ -52,34 +51,33 @@ func (b *Builder) Add(offset int64, r *Record) {
 	h.Count++
 	b.last = offset
 
-	timeDelta, offsetDelta := r.Timestamp-h.BaseTimestamp, offset-h.BaseOffset
-	size := 1 + varintSize(timeDelta) + varintSize(offsetDelta) + bytesSize(r.Key) + bytesSize(r.Value) + varintSize(int64(len(r.Headers)))
-	for _, header := range r.Headers {
-		size += bytesSize(header.Key) + bytesSize(header.Value)
+	timeDelta, offsetDelta := folded(r.Timestamp-h.BaseTimestamp), folded(offset-h.BaseOffset)
+	size := 1 + varintSize(timeDelta) + varintSize(offsetDelta) + bytesSize(r.Key) + bytesSize(r.Value) + varintSize(folded(int64(len(r.Headers))))
+	for i := range r.Headers {
+		size += bytesSize(r.Headers[i].Key) + bytesSize(r.Headers[i].Value)
 	}
 	at := len(b.buf)
-	end := at + varintSize(int64(size)) + size
-	if end > cap(b.buf) {
-		b.buf = slices.Grow(b.buf, end-at)
+	if most := size + binary.MaxVarintLen64; most > cap(b.buf)-at {
+		b.buf = slices.Grow(b.buf, most)
 	}
-	b.buf = b.buf[:end]
-	buf := b.buf
-	at = putVarint(buf, at, int64(size))
+	buf := b.buf[:cap(b.buf)]
+	at = putVarint(buf, at, folded(int64(size)))
 	buf[at] = 0 // no attributes
 	at = putVarint(buf, putVarint(buf, at+1, timeDelta), offsetDelta)
-	at = putVarint(buf, at, length(r.Key))
-	if len(r.Key) > 0 {
+	if at = putVarint(buf, at, foldedLength(r.Key)); len(r.Key) > 0 {
 		at += copy(buf[at:], r.Key)
 	}
-	at = putVarint(buf, at, length(r.Value))
+	at = putVarint(buf, at, foldedLength(r.Value))
 	at += copy(buf[at:], r.Value)
-	at = putVarint(buf, at, int64(len(r.Headers)))
-	for _, header := range r.Headers {
-		at = putVarint(buf, at, int64(len(header.Key)))
+	at = putVarint(buf, at, folded(int64(len(r.Headers))))
+	for i := range r.Headers {
+		header := &r.Headers[i]
+		at = putVarint(buf, at, folded(int64(len(header.Key))))
 		at += copy(buf[at:], header.Key)
-		at = putVarint(buf, at, length(header.Value))
+		at = putVarint(buf, at, foldedLength(header.Value))
 		at += copy(buf[at:], header.Value)
 	}
+	b.buf = b.buf[:at]
 }
 
 // Finish compresses and checksums the batch, and returns Begin's slice with the
@@ -126,19 +124,34 @@ func (b *Batch) Encode(dst []byte) ([]byte, error) {
 	return builder.Finish()
 }
 
-func varintSize(v int64) int { return (bits.Len64(uint64(v<<1^v>>63)|1) + 6) / 7 }
+// folded has the sign in its lowest bit, as a varint has it.
+func folded(v int64) uint64 { return uint64(v<<1 ^ v>>63) }
 
-func bytesSize(b []byte) int { return varintSize(int64(len(b))) + len(b) }
-
-// length is that of a key or value as it is encoded: −1 for null.
-func length(b []byte) int64 {
+// foldedLength is the length of a key or value, or −1 for null, folded.
+func foldedLength(b []byte) uint64 {
 	if b == nil {
-		return -1
+		return 1
 	}
-	return int64(len(b))
+	return uint64(len(b)) << 1
 }
 
-// putVarint writes v at a position, and returns the next.
-func putVarint(buf []byte, at int, v int64) int {
-	return at + binary.PutUvarint(buf[at:], uint64(v<<1^v>>63))
+func varintSize(v uint64) int {
+	n := 1
+	for ; v >= 0x80; v >>= 7 {
+		n++
+	}
+	return n
+}
+
+func bytesSize(b []byte) int { return varintSize(uint64(len(b))<<1) + len(b) }
+
+// putVarint writes v at a position, and returns the next. It spares the slicing that
+// binary.PutUvarint would need, which costs as much as the writing.
+func putVarint(buf []byte, at int, v uint64) int {
+	for ; v >= 0x80; v >>= 7 {
+		buf[at] = byte(v) | 0x80
+		at++
+	}
+	buf[at] = byte(v)
+	return at + 1
 }
