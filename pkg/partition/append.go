@@ -12,8 +12,16 @@ import (
 // Append writes a record and returns its offset. A call that is cancelled once
 // queued may still be written.
 func (p *Partition) Append(ctx context.Context, record Record) (int64, error) {
-	if err := p.admit([]Record{record}); err != nil {
+	size, err := p.admit([]Record{record})
+	if err != nil {
 		return 0, err
+	}
+	if record.Timestamp == 0 {
+		record.Timestamp = time.Now().UnixMilli()
+	}
+	if p.takeTurn(ctx, size) {
+		defer p.turn.Unlock()
+		return p.writeRecord(&record)
 	}
 	r := p.newRequest(oneRecord)
 	own := func(b []byte) []byte {
@@ -27,9 +35,6 @@ func (p *Partition) Append(ctx context.Context, record Record) (int64, error) {
 	for _, h := range record.Headers {
 		r.record.Headers = append(r.record.Headers, batch.RecordHeader{Key: own(h.Key), Value: own(h.Value)})
 	}
-	if record.Timestamp == 0 {
-		r.record.Timestamp = time.Now().UnixMilli()
-	}
 	offset, _, err := p.call(ctx, r)
 	return offset, err
 }
@@ -41,7 +46,7 @@ func (p *Partition) AppendBatch(ctx context.Context, records []Record) ([]int64,
 	if p.closed() {
 		return nil, ErrClosed
 	}
-	if err := p.admit(records); err != nil || len(records) == 0 {
+	if _, err := p.admit(records); err != nil || len(records) == 0 {
 		return nil, err
 	}
 	r, now := p.newRequest(newBatches), time.Now().UnixMilli()
@@ -69,13 +74,13 @@ func (p *Partition) AppendBatch(ctx context.Context, records []Record) ([]int64,
 }
 
 // admit refuses what a reader with the default limit could not read back, and what
-// compaction would drop.
-func (p *Partition) admit(records []Record) error {
+// compaction would drop. It returns about the size of their batch.
+func (p *Partition) admit(records []Record) (size int, err error) {
 	const overhead = 32 // at most, for a record's lengths and deltas
-	size := batch.HeaderSize
+	size = batch.HeaderSize
 	for i := range records {
 		if records[i].Key == nil && p.config.Compaction != nil {
-			return errors.New("a record of a compacted log needs a key")
+			return 0, errors.New("a record of a compacted log needs a key")
 		}
 		size += overhead + len(records[i].Key) + len(records[i].Value)
 		for _, h := range records[i].Headers {
@@ -83,9 +88,9 @@ func (p *Partition) admit(records []Record) error {
 		}
 	}
 	if size > batch.DefaultMaxBytes {
-		return fmt.Errorf("a batch of about %d bytes is %w of %d", size, batch.ErrTooLarge, batch.DefaultMaxBytes)
+		return 0, fmt.Errorf("a batch of about %d bytes is %w of %d", size, batch.ErrTooLarge, batch.DefaultMaxBytes)
 	}
-	return nil
+	return size, nil
 }
 
 // AppendRaw writes encoded batches, once it has checked their checksums and held

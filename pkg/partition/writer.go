@@ -2,7 +2,6 @@ package partition
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"runtime"
@@ -28,6 +27,12 @@ type scratch struct {
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
+func (s *scratch) release() {
+	if cap(s.buffer) <= maxPooledBytes {
+		scratches.Put(s)
+	}
+}
+
 // run serves the inbox until it is closed.
 func (p *Partition) run() {
 	var group []*request
@@ -51,18 +56,11 @@ func (p *Partition) run() {
 	p.stop()
 }
 
-// serveAlone writes an append on its caller's goroutine, if no other is waiting or
-// has been lately, and the sync policy does not make it wait itself.
-func (p *Partition) serveAlone(ctx context.Context, r *request) bool {
-	if !r.appends() || p.config.SyncEveryAppend || p.queued.Load() > 0 || p.crowded.Load() > 0 || ctx.Err() != nil || !p.turn.TryLock() {
-		return false
-	}
-	defer p.turn.Unlock()
-	if p.closed() || p.syncDue(int64(len(r.data))) {
-		return false
-	}
-	p.serve([]*request{r})
-	return true
+// header is that of a batch that the writer encodes.
+func (p *Partition) header(offset int64, epoch int32) batch.Header {
+	h := batch.Plain(p.config.Codec)
+	h.BaseOffset, h.LeaderEpoch = offset, epoch
+	return h
 }
 
 // gather adds the requests that are waiting. A task ends a group.
@@ -79,9 +77,8 @@ func (p *Partition) serve(group []*request) {
 	err := p.broken
 	if err == nil {
 		s := scratches.Get().(*scratch)
-		if err = p.write(p.encode(s, group)); cap(s.buffer) <= maxPooledBytes {
-			scratches.Put(s)
-		}
+		err = p.write(p.encode(s, group))
+		s.release()
 	}
 	if slices.ContainsFunc(group, func(r *request) bool { return r.kind == syncLog }) {
 		_ = p.sync() // a failure is kept in p.broken
@@ -127,9 +124,7 @@ func (p *Partition) encode(s *scratch, group []*request) []byte {
 
 // encodeRecords makes one batch of the first n requests.
 func (p *Partition) encodeRecords(builder *batch.Builder, out []byte, group []*request, at *place) (_ []byte, n int) {
-	h := batch.Plain(p.config.Codec)
-	h.BaseOffset, h.LeaderEpoch = at.offset, at.epoch
-	builder.Begin(out, h)
+	builder.Begin(out, p.header(at.offset, at.epoch))
 	for _, r := range group {
 		if r.kind != oneRecord || n > 0 && builder.Size()+len(r.data) > p.config.BatchBytes {
 			break
