@@ -1,6 +1,8 @@
 // Package escape makes bytes safe to print, in a JSON string or on a terminal.
 package escape
 
+//go:generate go run -C gen . -pkg escape -out ../kernels_amd64.s -stubs ../kernels_amd64.go
+
 import (
 	"encoding/binary"
 	"fmt"
@@ -46,9 +48,8 @@ func flagged(word uint64) uint32 {
 	return uint32(special * 0x0002040810204081 >> 56)
 }
 
-// escapeBlock escapes the first half of in. It returns by how much that grew,
-// and a word that has a high bit set if the text has.
-func escapeBlock(out *escapedBlock, in *textBlock) (grown, seen uint64) {
+// escapeBlock escapes the first half of in. It returns by how much that grew.
+func escapeBlock(out *escapedBlock, in *textBlock) (grown uint64) {
 	le := binary.LittleEndian
 	a, b, c, d := le.Uint64(in[0:]), le.Uint64(in[8:]), le.Uint64(in[16:]), le.Uint64(in[24:])
 	le.PutUint64(out[0:], a)
@@ -68,30 +69,42 @@ func escapeBlock(out *escapedBlock, in *textBlock) (grown, seen uint64) {
 		rest, to := (*[blockBytes]byte)(in[at+1:]), (*[blockBytes]byte)(out[(at+grown+1)&255:])
 		*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(rest[:]), [16]byte(rest[16:])
 	}
-	return grown, a | b | c | d
+	return grown
 }
 
-// JSON appends the inside of a JSON string. It fails if b is not UTF-8,
-// which it checks unless the caller has.
-func JSON(dst, b []byte, checked bool) ([]byte, bool) {
-	n := len(dst)
-	dst = slices.Grow(dst, 6*len(b)+len(escapedBlock{}))
-	dst = dst[:cap(dst)]
-	var seen uint64
-	for rest := b; len(rest) > 0; {
-		size := min(len(rest), blockBytes)
+// portable escapes src into dst, which has room for it, on any processor.
+func portable(dst, src []byte) (written int) {
+	for len(src) > 0 {
+		size := min(len(src), blockBytes)
 		var in *textBlock
-		if len(rest) >= len(in) {
-			in = (*textBlock)(rest)
+		if len(src) >= len(in) {
+			in = (*textBlock)(src)
 		} else {
 			padded := padding
-			copy(padded[:], rest[:size])
+			copy(padded[:], src[:size])
 			in = &padded
 		}
-		grown, word := escapeBlock((*escapedBlock)(dst[n:]), in)
-		n, seen, rest = n+size+int(grown), seen|word, rest[size:]
+		written, src = written+size+int(escapeBlock((*escapedBlock)(dst[written:]), in)), src[size:]
 	}
-	return dst[:n], checked || seen&0x8080808080808080 == 0 || utf8.Valid(b)
+	return written
+}
+
+// room is what escaping so many bytes may write to.
+func room(n int) int { return 6*n + len(escapedBlock{}) }
+
+// JSON appends the inside of a JSON string. It fails, and appends nothing, if b is
+// not UTF-8, which it checks unless the caller has.
+func JSON(dst, b []byte, checked bool) ([]byte, bool) {
+	dst = slices.Grow(dst, room(len(b)))
+	free := dst[len(dst):cap(dst)]
+	read, written, ascii := vector(free, b)
+	if !checked && (read < len(b) || !ascii) && !utf8.Valid(b) {
+		return dst, false
+	}
+	if read < len(b) {
+		written += portable(free[written:], b[read:])
+	}
+	return dst[:len(dst)+written], true
 }
 
 var padding = textBlock(slices.Repeat([]byte("x"), len(textBlock{})))

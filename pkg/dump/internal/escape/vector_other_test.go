@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package escape
+
+func kernels() []kernel { return nil }
