@@ -138,20 +138,43 @@ var (
 	errRecordFields = errors.New("its fields do not fill its length")
 )
 
+// nextRecord tries shortVarint on each field first, since a call costs more than the reading.
 func (d *Decoder) nextRecord() error {
-	length, at := varint(d.rest, 0)
+	length, at := shortVarint(d.rest, 0)
+	if at == 0 {
+		length, at = varint(d.rest, 0)
+	}
 	if at > len(d.rest) || length < 0 || length > int64(len(d.rest)-at) {
 		return errRecordLength
 	}
 	b, r := d.rest[:at+int(length)], &d.record
 	d.rest = d.rest[len(b):]
 
-	delta, at := varlong(b, at+1) // past the unused attributes
+	delta, next := shortVarint(b, at+1) // past the unused attributes
+	if next == 0 {
+		delta, next = varlong(b, at+1)
+	}
 	r.Timestamp = d.header.BaseTimestamp + delta
-	delta, at = varint(b, at)
+	if delta, at = shortVarint(b, next); at == 0 {
+		delta, at = varint(b, next)
+	}
 	r.Offset = d.header.BaseOffset + delta
-	r.Key, at = varbytes(b, at)
-	r.Value, at = varbytes(b, at)
+	if length, next = shortVarint(b, at); next == 0 {
+		length, next = varint(b, at)
+	}
+	r.Key, at = bytesAt(b, next, length)
+	if length, next = shortVarint(b, at); next == 0 {
+		length, next = varint(b, at)
+	}
+	r.Value, at = bytesAt(b, next, length)
+	if r.Headers = r.Headers[:0]; at == len(b)-1 && b[at] == 0 {
+		return nil
+	}
+	return d.readHeaders(b, at)
+}
+
+func (d *Decoder) readHeaders(b []byte, at int) error {
+	r := &d.record
 	headers, at := varint(b, at)
 	if headers < 0 || headers > int64(len(b)-at)/2 {
 		return errRecordFields
@@ -159,7 +182,6 @@ func (d *Decoder) nextRecord() error {
 	if headers > maxHeaders {
 		return fmt.Errorf("%d headers are %w of %d", headers, ErrTooLarge, maxHeaders)
 	}
-	r.Headers = r.Headers[:0]
 	for range headers {
 		var h RecordHeader
 		h.Key, at = varbytes(b, at)
@@ -173,6 +195,22 @@ func (d *Decoder) nextRecord() error {
 		return errRecordFields
 	}
 	return nil
+}
+
+// shortVarint reads a varint of one or two bytes, unless it is at the very end of b.
+// For any other it returns the position 0.
+func shortVarint(b []byte, at int) (int64, int) {
+	if at+1 >= len(b) {
+		return 0, 0
+	}
+	u := int64(b[at])
+	if u >= 0x80 {
+		at++
+		if u += int64(b[at])<<7 - 0x80; u >= 1<<14 {
+			return 0, 0
+		}
+	}
+	return u>>1 ^ -(u & 1), at + 1
 }
 
 // varint reads a zigzag varint of 32 bits at a position and returns the position
@@ -199,6 +237,11 @@ func zigzag(b []byte, at int, bits uint) (int64, int) {
 
 func varbytes(b []byte, at int) ([]byte, int) {
 	n, at := varint(b, at)
+	return bytesAt(b, at, n)
+}
+
+// bytesAt takes n bytes at a position, or null for a negative n. It fails as varint does.
+func bytesAt(b []byte, at int, n int64) ([]byte, int) {
 	if n < 0 {
 		return nil, at
 	}
