@@ -23,7 +23,6 @@ type dumper struct {
 
 	path    string // of the file being dumped
 	decoder batch.Decoder
-	columns columns
 	due     int64 // the offset that the log's next record should have
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 
 	"logtool/pkg/segment/batch"
 )
@@ -73,22 +74,22 @@ func (h *header) decodable(data []byte) []byte {
 	return data
 }
 
-func (h *header) timestampLabel() string {
+func (h *header) appendTimestampLabel(dst []byte) []byte {
 	switch {
 	case h.Magic == 0:
-		return " NoTimestampType: "
+		return append(dst, " NoTimestampType: "...)
 	case h.Attributes.Has(batch.LogAppendTime):
-		return " LogAppendTime: "
+		return append(dst, " LogAppendTime: "...)
 	}
-	return " CreateTime: "
+	return append(dst, " CreateTime: "...)
 }
 
 // batchLine prints a header. Kafka prints it in two halves, and can fail between them.
-func (d *dumper) batchLine(h *header) error {
+func (p *printer) batchLine(h *header) error {
 	if h.Magic == 2 {
-		d.batchFields(h)
+		p.batchFields(h)
 	} else {
-		d.number("offset: ", h.LastOffset)
+		p.number("offset: ", h.LastOffset)
 	}
 	if h.magic < 0 {
 		return fmt.Errorf("magic %d is unknown", h.magic)
@@ -96,31 +97,31 @@ func (d *dumper) batchLine(h *header) error {
 	if h.Codec() > batch.Zstd {
 		return fmt.Errorf("codec %d is unknown", h.Codec())
 	}
-	d.number(" position: ", h.position)
-	d.number(h.timestampLabel(), h.MaxTimestamp)
-	d.number(" size: ", h.Size)
-	d.number(" magic: ", int64(h.magic))
-	d.text(" compresscodec: ")
-	d.text(h.Codec().String())
-	d.number(" crc: ", int64(h.CRC))
-	d.boolean(" isvalid: ", h.valid)
+	p.number(" position: ", h.position)
+	p.buf = strconv.AppendInt(h.appendTimestampLabel(p.buf), h.MaxTimestamp, 10)
+	p.number(" size: ", h.Size)
+	p.number(" magic: ", int64(h.magic))
+	p.text(" compresscodec: ")
+	p.text(h.Codec().String())
+	p.number(" crc: ", int64(h.CRC))
+	p.boolean(" isvalid: ", h.valid)
 	return nil
 }
 
-func (d *dumper) batchFields(h *header) {
+func (p *printer) batchFields(h *header) {
 	lastSequence := h.BaseSequence
 	if lastSequence != -1 {
 		lastSequence = addSequence(lastSequence, int32(h.LastOffset-h.BaseOffset))
 	}
-	d.number("baseOffset: ", h.BaseOffset)
-	d.number(" lastOffset: ", h.LastOffset)
-	d.number(" count: ", int64(h.Count))
-	d.number(" baseSequence: ", int64(h.BaseSequence))
-	d.number(" lastSequence: ", int64(lastSequence))
-	d.number(" producerId: ", h.ProducerID)
-	d.number(" producerEpoch: ", int64(h.ProducerEpoch))
-	d.number(" partitionLeaderEpoch: ", int64(h.LeaderEpoch))
-	d.boolean(" isTransactional: ", h.Attributes.Has(batch.Transactional))
-	d.boolean(" isControl: ", h.Attributes.Has(batch.Control))
-	d.optional(" deleteHorizonMs: ", h.BaseTimestamp, h.Attributes.Has(batch.DeleteHorizon))
+	p.number("baseOffset: ", h.BaseOffset)
+	p.number(" lastOffset: ", h.LastOffset)
+	p.number(" count: ", int64(h.Count))
+	p.number(" baseSequence: ", int64(h.BaseSequence))
+	p.number(" lastSequence: ", int64(lastSequence))
+	p.number(" producerId: ", h.ProducerID)
+	p.number(" producerEpoch: ", int64(h.ProducerEpoch))
+	p.number(" partitionLeaderEpoch: ", int64(h.LeaderEpoch))
+	p.boolean(" isTransactional: ", h.Attributes.Has(batch.Transactional))
+	p.boolean(" isControl: ", h.Attributes.Has(batch.Control))
+	p.optional(" deleteHorizonMs: ", h.BaseTimestamp, h.Attributes.Has(batch.DeleteHorizon))
 }

@@ -3,9 +3,7 @@ package kafkadump
 import (
 	"bytes"
 	"io"
-	"math"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -51,19 +49,6 @@ func TestEveryGapIsReported(t *testing.T) {
 	fixture.Must(t, Dump(t.Context(), io.Discard, &stderr, paths, Options{DeepIteration: true}))
 	if gaps := strings.Count(stderr.String(), " is followed by "); gaps != batches*50-1 {
 		t.Errorf("%d gaps, want %d", gaps, batches*50-1)
-	}
-}
-
-func TestColumn(t *testing.T) {
-	var c column
-	line := make([]byte, columnWidth)
-	for _, start := range []int64{0, -12, 95, math.MaxInt64 - 12} {
-		for i := range int64(50) {
-			n := start + i/2
-			if got, want := string(line[:c.put(line, 0, " NoTimestampType: ", n)]), " NoTimestampType: "+strconv.FormatInt(n, 10); got != want {
-				t.Fatalf("got %q, want %q", got, want)
-			}
-		}
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"strconv"
 )
 
 const (
@@ -15,8 +14,8 @@ const (
 
 // output buffers both streams.
 type output struct {
+	lines
 	stdout, stderr io.Writer
-	buf            []byte
 	failed         error // the first failed write to stdout
 	remarks        [len(headings)]remarks
 }
@@ -54,30 +53,6 @@ type remarks struct {
 	text []byte
 }
 
-func (o *output) text(s string) { o.buf = append(o.buf, s...) }
-
-func (o *output) number(label string, n int64) { o.buf = appendNumber(o.buf, label, n) }
-
-func (o *output) boolean(label string, v bool) {
-	o.buf = strconv.AppendBool(append(o.buf, label...), v)
-}
-
-// optional prints a Java OptionalLong.
-func (o *output) optional(label string, n int64, present bool) {
-	if o.text(label); present {
-		o.number("OptionalLong[", n)
-		o.text("]")
-	} else {
-		o.text("OptionalLong.empty")
-	}
-}
-
-func (o *output) printf(format string, args ...any) { o.buf = fmt.Appendf(o.buf, format, args...) }
-
-func appendNumber(dst []byte, label string, n int64) []byte {
-	return strconv.AppendInt(append(dst, label...), n, 10)
-}
-
 // endLine ends a line. Now and then it writes, and looks whether to go on.
 func (o *output) endLine(ctx context.Context) error {
 	if o.buf = append(o.buf, '\n'); len(o.buf) < flushSize {
@@ -90,12 +65,17 @@ func (o *output) endLine(ctx context.Context) error {
 }
 
 func (o *output) flush() error {
-	if o.failed == nil && len(o.buf) > 0 {
-		if _, err := o.stdout.Write(o.buf); err != nil {
+	err := o.write(o.buf)
+	o.buf = o.buf[:0]
+	return err
+}
+
+func (o *output) write(text []byte) error {
+	if o.failed == nil && len(text) > 0 {
+		if _, err := o.stdout.Write(text); err != nil {
 			o.failed = gaveUp(err)
 		}
 	}
-	o.buf = o.buf[:0]
 	return o.failed
 }
 

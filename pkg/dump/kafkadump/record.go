@@ -1,11 +1,10 @@
 package kafkadump
 
 import (
-	"context"
 	"encoding/binary"
 	"fmt"
-	"slices"
 
+	"logtool/pkg/dump/internal/decimal"
 	"logtool/pkg/internal/schema"
 	"logtool/pkg/segment/batch"
 )
@@ -16,63 +15,50 @@ var topics = map[Decoder]schema.Topic{
 	Remote: schema.Remote, Share: schema.Share,
 }
 
-// startRecords turns the decoder to a batch. Kafka decompresses and parses a
-// whole batch before it yields a record, so one that is bad anywhere fails here.
-func (d *dumper) startRecords(h *header, data []byte) error {
-	if err := d.decoder.Reset(h.decodable(data)); err != nil {
-		return err
-	}
-	if h.Codec() == batch.None {
-		return nil
-	}
-	return d.lookAhead()
-}
-
 // lookAhead returns the error that reading the remaining records would end on.
-func (d *dumper) lookAhead() error {
-	ahead := d.decoder
+func (p *printer) lookAhead() error {
+	ahead := p.decoder
 	for ahead.Next() { //nolint:revive // only the error matters
 	}
 	return ahead.Err()
 }
 
-// records prints a line for each record of a batch.
-func (d *dumper) records(ctx context.Context, h *header, data []byte) error {
-	if err := d.startRecords(h, data); err != nil {
-		return err
+// records prints a line for each record of the decoder's batch.
+func (p *printer) records(h *header) error {
+	// Kafka decompresses and parses a whole batch before it yields a record, so one
+	// that is bad anywhere prints none.
+	if h.Codec() != batch.None {
+		if err := p.lookAhead(); err != nil {
+			return err
+		}
 	}
-	d.columns.timestamp = column{} // its label is the batch's
-	for left := d.decoder.Header().Count; d.decoder.Next(); left-- {
+	for left := p.decoder.Header().Count; p.decoder.Next(); left-- {
 		if left == 1 { // bytes after the last record keep Kafka from printing it
-			if err := d.lookAhead(); err != nil {
+			if err := p.lookAhead(); err != nil {
 				return err
 			}
 		}
-		if err := d.record(h, d.decoder.Record()); err != nil {
+		if err := p.record(h, p.decoder.Record()); err != nil {
 			return err
 		}
-		if err := d.endLine(ctx); err != nil {
+		if err := p.endLine(); err != nil {
 			return err
 		}
 	}
-	return d.decoder.Err()
+	return p.decoder.Err()
 }
 
-func (d *dumper) record(h *header, r *batch.Record) (err error) {
-	if r.Offset != d.due {
-		d.remark(offsetGap, d.path, d.due-1, r.Offset)
-	}
-	d.due = r.Offset + 1
-
+func (p *printer) record(h *header, r *batch.Record) (err error) {
+	p.count(r.Offset)
 	control := h.Attributes.Has(batch.Control)
-	if !d.SkipRecordMetadata {
-		d.recordMetadata(h, r)
+	if !p.SkipRecordMetadata {
+		p.recordMetadata(h, r)
 		if control {
-			d.buf, err = schema.AppendDumpControl(d.buf, r.Key, r.Value)
+			p.buf, err = schema.AppendDumpControl(p.buf, r.Key, r.Value)
 		}
 	}
-	if d.PrintDataLog && !control {
-		err = d.contents(r)
+	if p.PrintDataLog && !control {
+		err = p.contents(r)
 	}
 	if err != nil {
 		return fmt.Errorf("offset %d: %w", r.Offset, err)
@@ -80,33 +66,35 @@ func (d *dumper) record(h *header, r *batch.Record) (err error) {
 	return nil
 }
 
-func (d *dumper) recordMetadata(h *header, r *batch.Record) {
-	c, at := &d.columns, len(d.buf)
-	b := slices.Grow(d.buf, 5*columnWidth)[:at+5*columnWidth]
-	at = c.offset.put(b, at, "| offset: ", r.Offset)
-	at = c.timestamp.put(b, at, h.timestampLabel(), r.Timestamp)
-	at = c.keySize.put(b, at, " keySize: ", size(r.Key))
-	at = c.valueSize.put(b, at, " valueSize: ", size(r.Value))
+// columns are the numbers of a record's line.
+type columns struct{ offset, timestamp, keySize, valueSize, sequence decimal.Counter }
+
+func (p *printer) recordMetadata(h *header, r *batch.Record) {
+	c := &p.columns
+	b := c.offset.Append(append(p.buf, "| offset: "...), r.Offset)
+	b = c.timestamp.Append(h.appendTimestampLabel(b), r.Timestamp)
+	b = c.keySize.Append(append(b, " keySize: "...), size(r.Key))
+	b = c.valueSize.Append(append(b, " valueSize: "...), size(r.Value))
 	if h.Magic < 2 {
-		d.buf = b[:at]
+		p.buf = b
 		var m batch.Header
-		d.boolean(" isValid: ", m.Verify(d.decoder.Message()) == nil)
-		d.number(" crc: ", int64(m.CRC))
+		p.boolean(" isValid: ", m.Verify(p.decoder.Message()) == nil)
+		p.number(" crc: ", int64(m.CRC))
 		return
 	}
 	sequence := int32(-1)
 	if h.BaseSequence >= 0 {
 		sequence = addSequence(h.BaseSequence, int32(r.Offset-h.BaseOffset))
 	}
-	at = c.sequence.put(b, at, " sequence: ", int64(sequence))
-	b = append(b[:at], " headerKeys: ["...)
+	b = c.sequence.Append(append(b, " sequence: "...), int64(sequence))
+	b = append(b, " headerKeys: ["...)
 	for i := range r.Headers {
 		if i > 0 {
 			b = append(b, ',')
 		}
 		b = schema.AppendText(b, r.Headers[i].Key)
 	}
-	d.buf = append(b, ']')
+	p.buf = append(b, ']')
 }
 
 func size(b []byte) int64 {
@@ -117,23 +105,23 @@ func size(b []byte) int64 {
 }
 
 // contents prints a key and value, or on error neither.
-func (d *dumper) contents(r *batch.Record) (err error) {
-	b := d.buf
-	if d.SkipRecordMetadata && (r.Key != nil || r.Value != nil || d.Value >= Offsets) {
+func (p *printer) contents(r *batch.Record) (err error) {
+	b := p.buf
+	if p.SkipRecordMetadata && (r.Key != nil || r.Value != nil || p.Value >= Offsets) {
 		b = append(b, '|')
 	}
-	if d.Value >= Offsets {
-		b, err = schema.AppendDump(append(b, ' '), topics[d.Value], r.Offset, r.Key, r.Value)
+	if p.Value >= Offsets {
+		b, err = schema.AppendDump(append(b, ' '), topics[p.Value], r.Offset, r.Key, r.Value)
 	} else {
 		if r.Key != nil {
-			b, err = d.Key.append(append(b, " key: "...), r.Key)
+			b, err = p.Key.append(append(b, " key: "...), r.Key)
 		}
 		if r.Value != nil && err == nil {
-			b, err = d.Value.append(append(b, " payload: "...), r.Value)
+			b, err = p.Value.append(append(b, " payload: "...), r.Value)
 		}
 	}
 	if err == nil {
-		d.buf = b
+		p.buf = b
 	}
 	return err
 }

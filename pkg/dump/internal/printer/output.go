@@ -35,8 +35,8 @@ func (o *Output) Print(s *stream.Stream) error {
 		p := o.newPrinter(s)
 		return p.finish(s.Send(p))
 	}
-	pipe := o.startPipeline(s)
-	return pipe.finish(s.Send(pipe))
+	pipe := o.startParallel(s)
+	return pipe.Finish(s.Send(pipe))
 }
 
 // PrintEntries writes the entries of a file, which have a heading of their own.

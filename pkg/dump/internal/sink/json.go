@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"logtool/pkg/dump/internal/decimal"
 	"logtool/pkg/dump/internal/escape"
 	"logtool/pkg/dump/internal/stream"
 	"logtool/pkg/segment/batch"
@@ -27,20 +28,21 @@ func (s Style) jsonLabel() []byte {
 }
 
 func newJSON(s Style) Sink {
-	label, offsets, times := s.jsonLabel(), counter{}, counter{}
+	label, offsets, times := s.jsonLabel(), decimal.Counter{}, decimal.Counter{}
 	content := (*Buffer).content
 	if s.Base64 {
 		content = (*Buffer).encoded
 	}
 	return func(b *Buffer, row *stream.Row) {
 		e, r := row.Batch, row.Record
-		if b.Text = append(b.Text, '{'); label != nil {
-			b.Text = append(b.Text, label...)
+		var text []byte
+		if label == nil {
+			text = append(b.Text, `{"offset":`...)
+		} else {
+			text = append(append(append(b.Text, '{'), label...), `"offset":`...)
 		}
-		b.Text = append(b.Text, `"offset":`...)
-		b.Text = append(offsets.append(b.Text, r.Offset), `,"timestamp":`...)
-		b.Text = times.append(b.Text, r.Timestamp)
-		b.Text = append(b.Text, `,"key`...)
+		text = append(offsets.Append(text, r.Offset), `,"timestamp":`...)
+		b.Text = append(times.Append(text, r.Timestamp), `,"key`...)
 		content(b, r.Key)
 		b.Text = append(b.Text, `,"value`...)
 		content(b, r.Value)

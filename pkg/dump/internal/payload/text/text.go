@@ -55,8 +55,8 @@ func String(dst, s []byte) (_ []byte, valid bool) {
 
 // Quote is a name from a schema, as a string.
 func Quote(name string) string {
-	quoted, _ := String(nil, []byte(name))
-	return string(quoted)
+	quoted, _ := escape.JSON([]byte(`"`), []byte(name), true)
+	return string(quoted) + `"`
 }
 
 // Bytes appends bytes as a string of base64.

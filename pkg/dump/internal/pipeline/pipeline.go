@@ -1,0 +1,171 @@
+// Package pipeline decodes and formats batches on several goroutines, and has
+// their text written in order. It knows of no format.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"logtool/pkg/segment/batch"
+)
+
+// Work is handed out in loads that stay in a processor's cache, once decompressed.
+const (
+	loadBytes        = 256 << 10
+	assumedExpansion = 4
+	batchWeight      = 256 // what a batch counts for beside its bytes
+)
+
+// WorkerBytes is the largest batch, stored or decompressed, that a worker should take on.
+const WorkerBytes = 4 << 20
+
+// ErrDeclined is how a worker leaves a batch, of which it has printed nothing, to
+// the printer without that bound.
+var ErrDeclined = errors.New("the batch is too much for a worker")
+
+// Printer gathers the text of batches, each described by a B. One goroutine uses it at a time.
+type Printer[B any] interface {
+	// Print is lent a batch, and its bytes if Take was given any.
+	Print(b *B, data []byte) error
+	// Flush writes what has gathered.
+	Flush() error
+}
+
+// Pipeline shares batches among workers. The right to write passes from each load
+// that succeeds to the next, which keeps the order; a worker whose output outgrows
+// its buffer waits for that right, which bounds the memory.
+type Pipeline[B any] struct {
+	loads, free chan *load[B]
+	filling     *load[B]
+	turn        chan struct{} // closed when the last load sent is written
+	workers     *errgroup.Group
+	failure     context.Context
+	// large takes the batches that are too much for a worker, so that memory does
+	// not grow with their number. It belongs to whoever has the turn.
+	large Printer[B]
+}
+
+type load[B any] struct {
+	batches    []entry[B]
+	data       []byte
+	weight     int
+	turn, done chan struct{}
+}
+
+type entry[B any] struct {
+	batch B
+	data  []byte
+}
+
+// Start starts the workers. Each must call its await, and heed the error, before
+// it writes or touches what it shares with the others. Call Finish.
+func Start[B any](large Printer[B], newWorker func(await func() error) Printer[B]) *Pipeline[B] {
+	workers := min(runtime.GOMAXPROCS(0), 8)
+	pipe := &Pipeline[B]{loads: make(chan *load[B], 2*workers), free: make(chan *load[B], 2*workers), turn: make(chan struct{}), large: large}
+	pipe.workers, pipe.failure = errgroup.WithContext(context.Background())
+	close(pipe.turn)
+	for range workers {
+		pipe.free <- new(load[B])
+		pipe.free <- new(load[B])
+		var l *load[B]
+		p := newWorker(func() error { return pipe.await(l.turn) })
+		pipe.workers.Go(func() error {
+			for l = range pipe.loads {
+				if err := pipe.print(p, l); err != nil {
+					return err
+				}
+				close(l.done)
+				pipe.free <- l
+			}
+			return nil
+		})
+	}
+	return pipe
+}
+
+func (pipe *Pipeline[B]) print(p Printer[B], l *load[B]) (err error) {
+	for i := 0; i < len(l.batches) && err == nil; i++ {
+		e := &l.batches[i]
+		if err = p.Print(&e.batch, e.data); errors.Is(err, ErrDeclined) {
+			if err = p.Flush(); err == nil {
+				err = pipe.printLarge(&e.batch, e.data)
+			}
+		}
+	}
+	return cmp.Or(p.Flush(), err)
+}
+
+func (pipe *Pipeline[B]) await(turn <-chan struct{}) error {
+	select {
+	case <-turn:
+		return nil
+	case <-pipe.failure.Done():
+		return pipe.failure.Err()
+	}
+}
+
+func (pipe *Pipeline[B]) printLarge(b *B, data []byte) error {
+	err := pipe.large.Print(b, data)
+	return cmp.Or(pipe.large.Flush(), err)
+}
+
+// Take copies a batch into the current load, unless it is too large to copy.
+// After an error there is only Finish, which knows the cause.
+func (pipe *Pipeline[B]) Take(b *B, data []byte, codec batch.Codec) error {
+	if len(data) > WorkerBytes {
+		if err := pipe.Flush(); err != nil {
+			return err
+		}
+		return pipe.printLarge(b, data)
+	}
+	if pipe.filling == nil {
+		select {
+		case l := <-pipe.free:
+			l.batches, l.data, l.weight, pipe.filling = l.batches[:0], l.data[:0], 0, l
+		case <-pipe.failure.Done():
+			return pipe.failure.Err()
+		}
+	}
+	l := pipe.filling
+	if data != nil {
+		if cap(l.data)-len(l.data) < len(data) { // in few steps, and for a small log not far
+			l.data = slices.Grow(l.data, min(3*len(l.data), loadBytes-len(l.data))+len(data))
+		}
+		l.data = append(l.data, data...)
+		data = l.data[len(l.data)-len(data):]
+	}
+	l.batches = append(l.batches, entry[B]{*b, data})
+	if l.weight += len(data) + batchWeight; codec != batch.None {
+		l.weight += (assumedExpansion - 1) * len(data)
+	}
+	if l.weight >= loadBytes {
+		pipe.send()
+	}
+	return pipe.failure.Err()
+}
+
+func (pipe *Pipeline[B]) send() {
+	if l := pipe.filling; l != nil {
+		l.turn, l.done = pipe.turn, make(chan struct{})
+		pipe.turn, pipe.filling = l.done, nil
+		pipe.loads <- l
+	}
+}
+
+// Flush waits until all that was taken is written.
+func (pipe *Pipeline[B]) Flush() error {
+	pipe.send()
+	return pipe.await(pipe.turn)
+}
+
+// Finish writes all that was taken. An error in that comes before err, from reading on.
+func (pipe *Pipeline[B]) Finish(err error) error {
+	pipe.send()
+	close(pipe.loads)
+	return cmp.Or(pipe.workers.Wait(), err)
+}
