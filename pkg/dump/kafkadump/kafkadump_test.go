@@ -33,12 +33,13 @@ func writeLog(t testing.TB, batches int, step int64) (paths []string, size int64
 }
 
 func TestRecordsDoNotAllocate(t *testing.T) {
-	paths, _ := writeLog(t, 400, 1)
+	const batches = 1000
+	paths, _ := writeLog(t, batches, 1)
 	allocations := testing.AllocsPerRun(1, func() {
 		fixture.Must(t, Dump(t.Context(), io.Discard, io.Discard, paths, Options{PrintDataLog: true}))
 	})
-	if allocations > 100 {
-		t.Errorf("%v allocations for 400 batches", allocations)
+	if allocations > batches/2 { // each worker's buffers take some, and so does each load
+		t.Errorf("%v allocations for %d batches", allocations, batches)
 	}
 }
 

@@ -21,6 +21,13 @@ const (
 	batchWeight      = 256 // what a batch counts for beside its bytes
 )
 
+// A core that runs out of work sleeps, and waking it can take as long as a load.
+// So there are enough workers for some to wait for their turn while others run.
+const (
+	workersPerCore = 4
+	maxWorkers     = 12
+)
+
 // WorkerBytes is the largest batch, stored or decompressed, that a worker should take on.
 const WorkerBytes = 4 << 20
 
@@ -40,17 +47,19 @@ type Printer[B any] interface {
 // that succeeds to the next, which keeps the order; a worker whose output outgrows
 // its buffer waits for that right, which bounds the memory.
 type Pipeline[B any] struct {
-	loads, free chan *load[B]
-	filling     *load[B]
-	turn        chan struct{} // closed when the last load sent is written
-	workers     *errgroup.Group
-	failure     context.Context
+	free    chan *load[B]
+	filling *load[B]
+	turn    chan struct{} // closed when the last load sent is written
+	workers *errgroup.Group
+	failure context.Context
 	// large takes the batches that are too much for a worker, so that memory does
 	// not grow with their number. It belongs to whoever has the turn.
 	large Printer[B]
 }
 
+// A load is some batches, and the worker that prints them.
 type load[B any] struct {
+	printer    Printer[B]
 	batches    []entry[B]
 	data       []byte
 	weight     int
@@ -62,42 +71,36 @@ type entry[B any] struct {
 	data  []byte
 }
 
-// Start starts the workers. Each must call its await, and heed the error, before
+// Start makes the workers. Each must call its await, and heed the error, before
 // it writes or touches what it shares with the others. Call Finish.
 func Start[B any](large Printer[B], newWorker func(await func() error) Printer[B]) *Pipeline[B] {
-	workers := min(runtime.GOMAXPROCS(0), 8)
-	pipe := &Pipeline[B]{loads: make(chan *load[B], 2*workers), free: make(chan *load[B], 2*workers), turn: make(chan struct{}), large: large}
+	workers := min(workersPerCore*runtime.GOMAXPROCS(0), maxWorkers)
+	pipe := &Pipeline[B]{free: make(chan *load[B], workers), turn: make(chan struct{}), large: large}
 	pipe.workers, pipe.failure = errgroup.WithContext(context.Background())
 	close(pipe.turn)
 	for range workers {
-		pipe.free <- new(load[B])
-		pipe.free <- new(load[B])
-		var l *load[B]
-		p := newWorker(func() error { return pipe.await(l.turn) })
-		pipe.workers.Go(func() error {
-			for l = range pipe.loads {
-				if err := pipe.print(p, l); err != nil {
-					return err
-				}
-				close(l.done)
-				pipe.free <- l
-			}
-			return nil
-		})
+		l := new(load[B])
+		l.printer = newWorker(func() error { return pipe.await(l.turn) })
+		pipe.free <- l
 	}
 	return pipe
 }
 
-func (pipe *Pipeline[B]) print(p Printer[B], l *load[B]) (err error) {
+// print prints and writes a load. Unless that fails, it passes the turn on and frees the load.
+func (pipe *Pipeline[B]) print(l *load[B]) (err error) {
 	for i := 0; i < len(l.batches) && err == nil; i++ {
 		e := &l.batches[i]
-		if err = p.Print(&e.batch, e.data); errors.Is(err, ErrDeclined) {
-			if err = p.Flush(); err == nil {
+		if err = l.printer.Print(&e.batch, e.data); errors.Is(err, ErrDeclined) {
+			if err = l.printer.Flush(); err == nil {
 				err = pipe.printLarge(&e.batch, e.data)
 			}
 		}
 	}
-	return cmp.Or(p.Flush(), err)
+	if err = cmp.Or(l.printer.Flush(), err); err == nil {
+		close(l.done)
+		pipe.free <- l
+	}
+	return err
 }
 
 func (pipe *Pipeline[B]) await(turn <-chan struct{}) error {
@@ -153,7 +156,7 @@ func (pipe *Pipeline[B]) send() {
 	if l := pipe.filling; l != nil {
 		l.turn, l.done = pipe.turn, make(chan struct{})
 		pipe.turn, pipe.filling = l.done, nil
-		pipe.loads <- l
+		pipe.workers.Go(func() error { return pipe.print(l) })
 	}
 }
 
@@ -166,6 +169,5 @@ func (pipe *Pipeline[B]) Flush() error {
 // Finish writes all that was taken. An error in that comes before err, from reading on.
 func (pipe *Pipeline[B]) Finish(err error) error {
 	pipe.send()
-	close(pipe.loads)
 	return cmp.Or(pipe.workers.Wait(), err)
 }
