@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"logtool/pkg/dump/internal/decimal"
+	"logtool/pkg/dump/internal/escape"
 	"logtool/pkg/internal/schema"
 	"logtool/pkg/segment/batch"
 )
@@ -129,6 +130,9 @@ func (p *printer) contents(r *batch.Record) (err error) {
 func (d Decoder) append(dst, b []byte) ([]byte, error) {
 	switch {
 	case d != Integer && d != Long:
+		if text, ok := escape.QuickASCII(dst, b); ok {
+			return text, nil
+		}
 		return schema.AppendText(dst, b), nil
 	case d == Integer && len(b) >= 4:
 		return appendNumber(dst, "", int64(int32(binary.BigEndian.Uint32(b)))), nil

@@ -4,7 +4,6 @@ package decimal
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 	"strconv"
 )
 
@@ -22,31 +21,38 @@ type Counter struct {
 
 // Append appends n as strconv.AppendInt does.
 func (c *Counter) Append(dst []byte, n int64) []byte {
-	low := uint64(n - c.floor)
-	if low >= c.span || cap(dst)-len(dst) < widest {
-		return c.appendOther(dst, n)
+	if cap(dst)-len(dst) < widest {
+		return strconv.AppendInt(dst, n, 10)
 	}
-	to := dst[len(dst) : len(dst)+widest]
-	*(*[16]byte)(to) = c.thousands
-	binary.LittleEndian.PutUint32(to[c.length:], digits(uint32(low)))
-	return dst[:len(dst)+c.length+3]
+	le, to, size := binary.LittleEndian, (*[widest]byte)(dst[len(dst):len(dst)+widest]), 0
+	switch low := uint64(n - c.floor); {
+	case low < c.span:
+		*(*[16]byte)(to[:]) = c.thousands
+		le.PutUint32(to[c.length:], digits(uint32(low)))
+		size = c.length + 3
+	case n == -1:
+		to[0], to[1], size = '-', '1', 2
+	case uint64(n) < 10:
+		to[0], size = byte('0'+n), 1
+	case uint64(n) < 100:
+		le.PutUint32(to[:], digits(uint32(n))>>8)
+		size = 2
+	case uint64(n) < 1000:
+		le.PutUint32(to[:], digits(uint32(n)))
+		size = 3
+	default:
+		return c.appendAnew(dst, n)
+	}
+	return dst[:len(dst)+size]
 }
 
-func (c *Counter) appendOther(dst []byte, n int64) []byte {
-	switch {
-	case n == -1:
-		return append(dst, "-1"...)
-	case n < 0 || n > math.MaxInt64-1000:
-		return strconv.AppendInt(dst, n, 10)
-	case n < 10:
-		return append(dst, byte('0'+n))
-	case n < 100:
-		return binary.LittleEndian.AppendUint16(dst, uint16(digits(uint32(n))>>8))
-	case n < 1000:
-		return binary.LittleEndian.AppendUint32(dst, digits(uint32(n)))[:len(dst)+3]
+// appendAnew appends a number, and remembers its thousands.
+func (c *Counter) appendAnew(dst []byte, n int64) []byte {
+	text := strconv.AppendInt(dst, n, 10)
+	if n > 0 && n <= math.MaxInt64-1000 {
+		c.floor, c.span, c.length = n-n%1000, 1000, copy(c.thousands[:], text[len(dst):len(text)-3])
 	}
-	c.floor, c.span, c.length = n-n%1000, 1000, len(strconv.AppendInt(c.thousands[:0], n/1000, 10))
-	return c.Append(slices.Grow(dst, widest), n)
+	return text
 }
 
 // digits has the three digits of a number below 1000, the first in its low byte.

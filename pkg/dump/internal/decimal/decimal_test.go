@@ -15,7 +15,7 @@ func TestCounterEqualsStrconv(t *testing.T) {
 	for _, start := range starts {
 		for i := range int64(2200) {
 			for _, n := range []int64{start + i, start + 2200 - i/7, i} {
-				dst := append(make([]byte, 0, 1+i%24), 'x')
+				dst := append(make([]byte, 0, 1+i%64), 'x')
 				for range 2 { // the second time it is remembered
 					if got, want := string(c.Append(dst, n)), "x"+strconv.FormatInt(n, 10); got != want {
 						t.Fatalf("got %q, want %q", got, want)

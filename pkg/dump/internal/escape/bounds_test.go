@@ -45,3 +45,17 @@ func TestKernelsStayInTheirSlices(t *testing.T) {
 		}
 	}
 }
+
+func TestQuickASCIIStaysInItsSlices(t *testing.T) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	in, out := fenced(t), fenced(t)
+	for n := range 200 {
+		for space := range 200 {
+			_, first := QuickASCII(out[:0:space], in[:n])
+			_, last := QuickASCII(out[len(out)-space:][:0:space], in[len(in)-n:])
+			if first != last || first && space < n {
+				t.Fatalf("%v and %v for %d bytes, with room for %d", first, last, n, space)
+			}
+		}
+	}
+}

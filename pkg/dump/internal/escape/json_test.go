@@ -37,6 +37,8 @@ type kernel struct {
 
 func kernelRoom(n int) int { return 2*n + 128 }
 
+func isHigh(c byte) bool { return c >= utf8.RuneSelf }
+
 func portably(text []byte) []byte {
 	out := make([]byte, room(len(text)))
 	return out[:portable(out, text)]
@@ -56,6 +58,11 @@ func check(t *testing.T, text []byte) {
 			t.Fatalf("checked %v: %q became %q, %v", checked, text, got, ok)
 		}
 	}
+	quick := len(kernels()) > 0 && len(text) >= 32 && !slices.ContainsFunc(text, isHigh)
+	got, ok := QuickASCII(append(make([]byte, 0, 1+len(text)), 'x'), text)
+	if quick && !ok || ok && (slices.ContainsFunc(text, isHigh) || string(got) != "x"+string(text)) || !ok && string(got) != "x" {
+		t.Fatalf("as ASCII, %q became %q, %v", text, got, ok)
+	}
 	stop := slices.IndexFunc(text, func(c byte) bool { return escapes[c]>>56 > 2 })
 	for _, k := range kernels() {
 		out := make([]byte, kernelRoom(len(text)))
@@ -63,7 +70,7 @@ func check(t *testing.T, text []byte) {
 		if stop < 0 && len(text) >= k.least && read != len(text) || stop >= 0 && (read > stop || read <= stop-64) {
 			t.Fatalf("%s read %d bytes of %q", k.name, read, text)
 		}
-		if high := slices.ContainsFunc(text[:read], func(c byte) bool { return c >= utf8.RuneSelf }); ascii == high || !bytes.Equal(out[:written], portably(text[:read])) {
+		if ascii == slices.ContainsFunc(text[:read], isHigh) || !bytes.Equal(out[:written], portably(text[:read])) {
 			t.Fatalf("%s: %q became %q, ASCII %v", k.name, text[:read], out[:written], ascii)
 		}
 	}

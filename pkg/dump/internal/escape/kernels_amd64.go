@@ -13,3 +13,8 @@ func escapeAVX2(dst []byte, src []byte) (read int, written int, ascii bool)
 //
 //go:noescape
 func escapeAVX512(dst []byte, src []byte) (read int, written int, ascii bool)
+
+// copyASCIIAVX2 copies src if that is ASCII, has 32 bytes or more, and fits in dst.
+//
+//go:noescape
+func copyASCIIAVX2(dst []byte, src []byte) (copied bool)

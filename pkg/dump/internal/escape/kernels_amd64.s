@@ -737,3 +737,38 @@ done:
 	SETEQ AL
 	MOVB  AL, ascii+64(FP)
 	RET
+
+// func copyASCIIAVX2(dst []byte, src []byte) (copied bool)
+// Requires: AVX, AVX2
+TEXT ·copyASCIIAVX2(SB), NOSPLIT, $0-49
+	MOVQ src_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ src_len+32(FP), DX
+	MOVB $0x00, DI
+	MOVQ dst_len+8(FP), BX
+	CMPQ BX, DX
+	JB   done
+	SUBQ $0x20, DX
+	JB   done
+	XORQ BX, BX
+
+block:
+	VMOVDQU   (AX)(BX*1), Y0
+	VMOVDQU   Y0, (CX)(BX*1)
+	VPMOVMSKB Y0, SI
+	TESTL     SI, SI
+	JNZ       done
+	ADDQ      $0x20, BX
+	CMPQ      BX, DX
+	JB        block
+	VMOVDQU   (AX)(DX*1), Y0
+	VMOVDQU   Y0, (CX)(DX*1)
+	VPMOVMSKB Y0, SI
+	TESTL     SI, SI
+	JNZ       done
+	MOVB      $0x01, DI
+
+done:
+	VZEROUPPER
+	MOVB DI, copied+48(FP)
+	RET

@@ -21,3 +21,12 @@ func vector(dst, src []byte) (read, written int, ascii bool) {
 	}
 	return 0, 0, true
 }
+
+// QuickASCII appends b and reports true only if that is ASCII, in one pass. It also
+// says no to short text, when dst has no room, and without vector instructions.
+func QuickASCII(dst, b []byte) ([]byte, bool) {
+	if cpu.X86.HasAVX2 && copyASCIIAVX2(dst[len(dst):cap(dst)], b) {
+		return dst[:len(dst)+len(b)], true
+	}
+	return dst, false
+}

@@ -37,6 +37,7 @@ func main() {
 	c := constants{table("escaped", escaped[:]), table("toLetter", toLetter[:]), table("backslash", backslash[:]), table("lastControl", lastControl[:])}
 	avx2(c)
 	avx512(c)
+	copyASCII()
 	Generate()
 }
 
