@@ -52,6 +52,10 @@ type Pipeline[B any] struct {
 	turn    chan struct{} // closed when the last load sent is written
 	workers *errgroup.Group
 	failure context.Context
+	// So many workers are let go after a heavy load, since such loads need memory
+	// and last long enough for few to keep the cores busy.
+	spare int
+	heavy bool // the last load sent
 	// large takes the batches that are too much for a worker, so that memory does
 	// not grow with their number. It belongs to whoever has the turn.
 	large Printer[B]
@@ -74,8 +78,9 @@ type entry[B any] struct {
 // Start makes the workers. Each must call its await, and heed the error, before
 // it writes or touches what it shares with the others. Call Finish.
 func Start[B any](large Printer[B], newWorker func(await func() error) Printer[B]) *Pipeline[B] {
-	workers := min(workersPerCore*runtime.GOMAXPROCS(0), maxWorkers)
-	pipe := &Pipeline[B]{free: make(chan *load[B], workers), turn: make(chan struct{}), large: large}
+	cores := runtime.GOMAXPROCS(0)
+	workers := min(workersPerCore*cores, maxWorkers)
+	pipe := &Pipeline[B]{free: make(chan *load[B], workers), turn: make(chan struct{}), spare: workers - (cores + 2), large: large}
 	pipe.workers, pipe.failure = errgroup.WithContext(context.Background())
 	close(pipe.turn)
 	for range workers {
@@ -126,13 +131,8 @@ func (pipe *Pipeline[B]) Take(b *B, data []byte, codec batch.Codec) error {
 		}
 		return pipe.printLarge(b, data)
 	}
-	if pipe.filling == nil {
-		select {
-		case l := <-pipe.free:
-			l.batches, l.data, l.weight, pipe.filling = l.batches[:0], l.data[:0], 0, l
-		case <-pipe.failure.Done():
-			return pipe.failure.Err()
-		}
+	if err := pipe.open(); err != nil {
+		return err
 	}
 	l := pipe.filling
 	if data != nil {
@@ -152,8 +152,26 @@ func (pipe *Pipeline[B]) Take(b *B, data []byte, codec batch.Codec) error {
 	return pipe.failure.Err()
 }
 
+// open waits for a load to fill, unless there is one.
+func (pipe *Pipeline[B]) open() error {
+	for pipe.filling == nil {
+		select {
+		case l := <-pipe.free:
+			if pipe.heavy && pipe.spare > 0 {
+				pipe.spare--
+				continue
+			}
+			l.batches, l.data, l.weight, pipe.filling = l.batches[:0], l.data[:0], 0, l
+		case <-pipe.failure.Done():
+			return pipe.failure.Err()
+		}
+	}
+	return nil
+}
+
 func (pipe *Pipeline[B]) send() {
 	if l := pipe.filling; l != nil {
+		pipe.heavy = l.weight > 2*loadBytes
 		l.turn, l.done = pipe.turn, make(chan struct{})
 		pipe.turn, pipe.filling = l.done, nil
 		pipe.workers.Go(func() error { return pipe.print(l) })
