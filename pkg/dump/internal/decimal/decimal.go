@@ -24,7 +24,8 @@ func (c *Counter) Append(dst []byte, n int64) []byte {
 	if cap(dst)-len(dst) < widest {
 		return strconv.AppendInt(dst, n, 10)
 	}
-	le, to, size := binary.LittleEndian, (*[widest]byte)(dst[len(dst):len(dst)+widest]), 0
+	var size int
+	le, to := binary.LittleEndian, (*[widest]byte)(dst[len(dst):len(dst)+widest])
 	switch low := uint64(n - c.floor); {
 	case low < c.span:
 		*(*[16]byte)(to[:]) = c.thousands
