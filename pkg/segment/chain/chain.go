@@ -52,14 +52,13 @@ func Resolve(survey *scan.Survey, e evidence.Segment) Chain {
 	c.refuteDeposed()
 	c.rank()
 	kept := c.heaviest(false)
-	for round := 0; round < maxRounds && c.judge(kept); round++ {
+	for round := 0; round < maxRounds && (c.judge(kept) || c.judgeFirst(kept)); round++ {
 		kept = c.heaviest(false)
 	}
 	c.doubtRivals(kept)
 	c.doubtTies(kept)
 	c.doubtShifted(kept)
 	c.doubtDeposed(kept)
-	c.judgeFirst(kept)
 	end := c.judgeLast(kept)
 	chain := c.verdict(kept)
 	chain.End = end

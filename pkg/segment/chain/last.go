@@ -83,15 +83,16 @@ func (c *court) indexedAt(it *scan.Item, want int64) bool {
 }
 
 // judgeFirst refutes a batch whose offset lies in the damaged page before it, if that
-// offset does not lead to the next batch's and something is against it.
-func (c *court) judgeFirst(kept []bool) {
+// offset does not lead to the next batch's and something is against it. It reports whether there was one.
+func (c *court) judgeFirst(kept []bool) (found bool) {
 	for i := 1; i+1 < len(c.items); i++ {
 		it := &c.items[i]
 		if kept[i] && kept[i+1] && !c.items[i-1].Kind.Ordered() && !c.joined(i+1) && it.Position%scan.Page >= scan.Page-unsummed &&
 			c.said[i].pro == 0 && (it.BaseOffset == c.Base || c.said[i].con&^hearsay != 0) {
-			kept[i], c.refuted[i] = false, fmt.Errorf("offset %d was read from a damaged page, and does not lead to %d", it.BaseOffset, c.items[i+1].BaseOffset)
+			found, c.refuted[i] = true, fmt.Errorf("offset %d was read from a damaged page, and does not lead to %d", it.BaseOffset, c.items[i+1].BaseOffset)
 		}
 	}
+	return found
 }
 
 // endsAt reports whether the witnesses have the last batch, item i, end before want.

@@ -59,7 +59,7 @@ func (c *court) hear() {
 			entries = entries[1:]
 		}
 		// A salvage puts markers where the witnesses still have the batches that were lost.
-		if !it.Kind.Ordered() || it.Length != it.Size || it.Attributes.Has(batch.Control) && within(c.Accepted, it.BaseOffset, it.LastOffset) {
+		if !it.Kind.Ordered() || it.Length != it.Size || it.Attributes.Has(batch.Control) && (c.Edited || within(c.Accepted, it.BaseOffset, it.LastOffset)) {
 			continue
 		}
 		if len(entries) > 0 && entries[0].Position < it.End() && entries[0] != (index.OffsetEntry{Offset: c.Base}) {

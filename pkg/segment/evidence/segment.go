@@ -76,6 +76,8 @@ type Segment struct {
 	Times   index.Times
 	// Preallocated indexes may still hold entries that a truncation dropped.
 	Preallocated bool
+	// Edited means that a repair has changed the log, and not yet the files beside it.
+	Edited bool
 	// Snapshots have a checksum, and name each producer's last batch. These lie
 	// from Base to Ceiling, oldest first.
 	Snapshots []Snapshot
