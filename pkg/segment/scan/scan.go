@@ -9,7 +9,6 @@ package scan
 import (
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 
 	"logtool/pkg/internal/source"
@@ -191,7 +190,7 @@ func (s *Scanner) wholeAt(pos int64, h *batch.Header) bool {
 	}
 	if h.Size <= min(int64(len(data)), 4*sumBlock) { // too small to matter if the work is wasted
 		from, table := h.Checksum()
-		return crc32.Checksum(data[from:h.Size], table) == h.CRC
+		return checksum(0, table, data[from:h.Size]) == h.CRC
 	}
 	if s.stream != nil && h.Size > streamReach && !s.admitLarge(pos, h) {
 		return false

@@ -4,6 +4,7 @@ import (
 	"hash/crc32"
 	"math/bits"
 
+	"logtool/pkg/internal/crc32c"
 	"logtool/pkg/segment/batch"
 )
 
@@ -18,6 +19,14 @@ const (
 type sums struct {
 	wasted   int64
 	prefixes [2]*prefixSums // by magic: old and new
+}
+
+// checksum is crc32.Update, with one of the two tables that a header can name.
+func checksum(sum uint32, table *crc32.Table, data []byte) uint32 {
+	if table == crc32.IEEETable {
+		return crc32.Update(sum, table, data)
+	}
+	return crc32c.Update(sum, data)
 }
 
 // sumMatches reports whether h's checksum holds for a batch from pos to end.
@@ -35,7 +44,7 @@ func (s *Scanner) sumMatches(pos, end int64, h *batch.Header) bool {
 	case end-pos <= 2*fullRead:
 		data := s.peek(pos, int(end-pos))
 		if ok = int64(len(data)) >= end-pos; ok {
-			sum = crc32.Checksum(data[skip:end-pos], table)
+			sum = checksum(0, table, data[skip:end-pos])
 		}
 	default:
 		sum, ok = s.update(0, table, from, end)
@@ -55,7 +64,7 @@ func (w *window) update(sum uint32, table *crc32.Table, from, to int64) (uint32,
 			return sum, false
 		}
 		data = data[:min(int64(len(data)), to-from)]
-		sum, from = crc32.Update(sum, table, data), from+int64(len(data))
+		sum, from = checksum(sum, table, data), from+int64(len(data))
 	}
 	return sum, true
 }

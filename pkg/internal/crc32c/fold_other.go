@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package crc32c
+
+const canFold = false
+
+func fold(sum uint32, data []byte) uint32 { return plain(sum, data) }

@@ -1,0 +1,157 @@
+// Gen writes fold_amd64.s. It is a module of its own, so that logtool does not depend on avo.
+//
+// A checksum is the remainder of a polynomial, and stays the same if 16 bytes are
+// multiplied by x^(8·n) and added to those that lie n bytes on. So the data is folded
+// onto its last 16 whole bytes, four such lanes to a register, and the CRC32 instruction
+// does the rest.
+package main
+
+import (
+	"fmt"
+	"hash/crc32"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	block = 64 // bytes in a register
+	ways  = 4  // registers that are folded side by side
+	xor3  = 0x96
+)
+
+// power is x^n modulo the polynomial, in the checksum's reflected form.
+func power(n int) U64 {
+	p := uint32(1 << 31)
+	for range n {
+		p = p>>1 ^ crc32.Castagnoli&-(p&1)
+	}
+	return U64(p)
+}
+
+// factors declares, for each distance in bytes, what moves a lane's two halves
+// that far. A distance of 0 clears the lane.
+func factors(name string, distances ...int) Mem {
+	table := GLOBL(name, RODATA|NOPTR)
+	for i, n := range distances {
+		low, high := U64(0), U64(0)
+		if n > 0 {
+			low, high = power(8*n+31), power(8*n-33)
+		}
+		DATA(16*i, low)
+		DATA(16*i+8, high)
+	}
+	return table
+}
+
+// forAllLanes loads the factors for one distance.
+func forAllLanes(table Mem) reg.VecVirtual {
+	by := ZMM()
+	VBROADCASTI32X4(table, by)
+	return by
+}
+
+// move multiplies the lanes of sums, and adds those of onto.
+func move(sums, by reg.VecVirtual, onto Op) {
+	low := ZMM()
+	VPCLMULQDQ(U8(0x00), by, sums, low)
+	VPCLMULQDQ(U8(0x11), by, sums, sums)
+	VPTERNLOGQ(U8(xor3), onto, low, sums)
+}
+
+func main() {
+	ConstraintExpr("!purego")
+	byBlock, byTwo, byAll := factors("byBlock", block), factors("byTwo", 2*block), factors("byAll", ways*block)
+	toLastLane := factors("toLastLane", 48, 32, 16, 0)
+
+	TEXT("fold", NOSPLIT, "func(sum uint32, data []byte) uint32")
+	sum := GP64()
+	Load(Param("sum"), sum.As32())
+	at := Mem{Base: Load(Param("data").Base(), GP64())}
+	left := Load(Param("data").Len(), GP64())
+	pass := func(n int) {
+		ADDQ(U32(n), at.Base)
+		SUBQ(U32(n), left)
+	}
+	// while repeats a step over n bytes for as long as so many are left.
+	while := func(n int, step func()) {
+		again, done := fmt.Sprint("by", n), fmt.Sprint("below", n)
+		CMPQ(left, U32(n))
+		JB(LabelRef(done))
+		Label(again)
+		step()
+		pass(n)
+		CMPQ(left, U32(n))
+		JAE(LabelRef(again))
+		Label(done)
+	}
+
+	sums := [ways]reg.VecVirtual{ZMM(), ZMM(), ZMM(), ZMM()}
+	first, next := sums[0], forAllLanes(byBlock)
+	NOTL(sum.As32())
+	VMOVD(sum.As32(), first.AsX())
+	VPXORQ(at, first, first)
+	pass(block)
+	CMPQ(left, U32((ways-1)*block))
+	JB(LabelRef("single"))
+
+	Comment("Four blocks at a time, and then those four into one.")
+	for i, s := range sums[1:] {
+		VMOVDQU64(at.Offset(i*block), s)
+	}
+	pass((ways - 1) * block)
+	far := forAllLanes(byAll)
+	while(ways*block, func() {
+		for i, s := range sums {
+			move(s, far, at.Offset(i*block))
+		}
+	})
+	move(first, next, sums[1])
+	move(sums[2], next, sums[3])
+	move(first, forAllLanes(byTwo), sums[2])
+
+	Label("single")
+	while(block, func() { move(first, next, at) })
+
+	Comment("Four lanes into one, and that into a checksum.")
+	by, last, upper, half := ZMM(), ZMM(), ZMM(), GP64()
+	VMOVDQU64(toLastLane, by)
+	VEXTRACTI32X4(U8(3), first, last.AsX())
+	move(first, by, last)
+	VEXTRACTI64X4(U8(1), first, upper.AsY())
+	VPXOR(upper.AsY(), first.AsY(), first.AsY())
+	VEXTRACTI128(U8(1), first.AsY(), upper.AsX())
+	VPXOR(upper.AsX(), first.AsX(), first.AsX())
+	XORL(sum.As32(), sum.As32())
+	VMOVQ(first.AsX(), half)
+	CRC32Q(half, sum)
+	VPEXTRQ(U8(1), first.AsX(), half)
+	CRC32Q(half, sum)
+	VZEROUPPER()
+
+	Comment("What fills no block, by the bits of its length.")
+	for n := block / 2; n > 0; n /= 2 {
+		skip := fmt.Sprint("no", n)
+		TESTQ(U32(n), left)
+		JZ(LabelRef(skip))
+		switch n {
+		case 1:
+			CRC32B(at, sum.As32())
+		case 2:
+			CRC32W(at, sum.As32())
+		case 4:
+			CRC32L(at, sum.As32())
+		default:
+			for i := 0; i < n; i += 8 {
+				CRC32Q(at.Offset(i), sum)
+			}
+		}
+		ADDQ(U32(n), at.Base)
+		Label(skip)
+	}
+	NOTL(sum.As32())
+	Store(sum.As32(), ReturnIndex(0))
+	RET()
+	Generate()
+}
