@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"runtime"
 	"slices"
 
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/partition/align"
 	"logtool/pkg/segment"
 	"logtool/pkg/segment/evidence"
@@ -88,12 +90,19 @@ type comparer struct {
 func (c *comparer) open(ctx context.Context, views []*View, sides []*Side, compacted bool) error {
 	*c = comparer{views: views, replicas: make([]*align.Replica, len(views)), sides: sides, compacted: compacted}
 	for i, v := range views {
-		log, err := v.open(ctx)
+		guest := *v
+		if v.place.Source == mount.Tree {
+			guest.place.Source = mount.Guest
+		}
+		log, err := guest.open(ctx)
 		if err == nil {
 			c.replicas[i], err = align.Open(ctx, log)
 		}
 		if err != nil {
 			return err
+		}
+		if !log.OnlyRead() { // from afar, reading the batches that differ twice would cost more
+			c.replicas[i].Workers = min(runtime.GOMAXPROCS(0), max(8/len(views), 2))
 		}
 		id, err := evidence.TopicID(log.Source, log.Dir)
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/mount"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/journal"
 	"logtool/pkg/recover/internal/mend"
@@ -88,7 +89,11 @@ type task struct {
 }
 
 func newJob(ctx context.Context, paths []string, options Options) (*job, error) {
-	inventory, err := layout.Take(mount.Tree, paths)
+	return jobIn(ctx, mount.Tree, paths, options)
+}
+
+func jobIn(ctx context.Context, tree source.Tree, paths []string, options Options) (*job, error) {
+	inventory, err := layout.Take(tree, paths)
 	if err != nil {
 		return nil, err
 	}

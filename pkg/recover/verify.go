@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/mount"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/mend"
@@ -29,7 +30,8 @@ type Report struct {
 }
 
 // Verify checks files, partitions and log directories. It changes nothing, and
-// works beside a running broker.
+// works beside a running broker: on Linux, unless it is Quick, it leaves the page
+// cache as it found it.
 func Verify(ctx context.Context, paths []string, options Options) (*Report, error) {
 	return VerifyShard(ctx, paths, 0, 1, options)
 }
@@ -46,7 +48,11 @@ func VerifyShard(ctx context.Context, paths []string, shard, shards int, options
 		return nil, err
 	}
 	options.Progress = nil // it is of the share alone
-	j, err := newJob(ctx, paths, options)
+	tree := mount.Guest
+	if options.Depth == Quick { // noting what is cached would cost more than its few reads
+		tree = mount.Tree
+	}
+	j, err := jobIn(ctx, tree, paths, options)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ const maxDamage = 100
 type Replica struct {
 	Start, End int64
 	Damage     []*batch.CorruptionError // the first hundred ranges met
+	Workers    int                      // as in logview.Reading
 
 	log     *logview.Log
 	reader  Reader

@@ -48,7 +48,7 @@ func Walk(ctx context.Context, replicas []*Replica, visit func(*Step) error) err
 	err := w.alone(first, starts[0], min(w.from, replicas[first].End), Before)
 	for _, r := range replicas {
 		r.from = max(w.from, r.Start)
-		r.reader = Reader{cursor: r.log.Read(ctx, logview.Reading{From: r.from}), report: r.note}
+		r.reader = Reader{cursor: r.log.Read(ctx, logview.Reading{From: r.from, Workers: r.Workers}), report: r.note}
 		defer r.reader.cursor.Close()
 		if err == nil {
 			err = r.advance()

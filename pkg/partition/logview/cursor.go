@@ -23,6 +23,8 @@ type Reading struct {
 	// before each wait for more, and a tail that is not whole is not damage yet.
 	Idle func() error
 	Deep bool
+	// Workers, above 1, checksum large segments ahead. Bytes then reads a batch again.
+	Workers int
 }
 
 // Cursor yields a log's intact batches and damaged ranges, in order. Close it.
@@ -187,7 +189,7 @@ func (c *Cursor) open(after int64) bool {
 			f.Close()
 			return err
 		}
-		c.file, c.scanner, c.resume, c.expect = f, f.ScanFrom(place, scan.Options{Deep: c.how.Deep}), place.Position, 0
+		c.file, c.scanner, c.resume, c.expect = f, f.ScanFrom(place, scan.Options{Deep: c.how.Deep, Workers: c.how.Workers}), place.Position, 0
 		c.last, c.lastEnd, c.sought = batch.Header{}, 0, c.live || c.how.Idle != nil
 		return nil
 	})

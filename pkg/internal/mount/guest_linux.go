@@ -1,0 +1,118 @@
+package mount
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"sync"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"logtool/pkg/internal/source"
+)
+
+const (
+	// A zone is noted and dropped as one. The kernel drops no part of a large page,
+	// and those lie within multiples of this.
+	zoneBytes = 4 << 20
+	// zonesAhead is more than the kernel reads ahead.
+	zonesAhead = 16
+	// zonesKept is for readers that go side by side, or look back.
+	zonesKept = 4
+)
+
+// visited notes which pages of a file are not cached before any read can bring
+// them in, and drops just those once the reading has moved on. The reads are
+// plain ones, so nothing that fails here can change what they give.
+type visited struct {
+	source.File
+	raw  syscall.RawConn
+	size int64
+
+	mu     sync.Mutex
+	absent map[int64][]stretch // by zone, from when it is noted until it is dropped
+	recent []int64             // the zones last read, oldest first
+}
+
+type stretch struct{ position, length int64 }
+
+func visit(f source.File, size int64) source.File {
+	if conn, local := f.(syscall.Conn); local && size > 0 {
+		if raw, err := conn.SyscallConn(); err == nil {
+			return &visited{File: f, raw: raw, size: size, absent: map[int64][]stretch{}}
+		}
+	}
+	return f
+}
+
+func (f *visited) ReadAt(p []byte, position int64) (int, error) {
+	if position >= 0 && position < f.size {
+		f.enter(position/zoneBytes, (min(position+int64(len(p)), f.size)-1)/zoneBytes)
+	}
+	return f.File.ReadAt(p, position)
+}
+
+// enter prepares for a read of the zones from first to last.
+func (f *visited) enter(first, last int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if n := len(f.recent); first == last && n > 0 && f.recent[n-1] == first {
+		return
+	}
+	f.recent = slices.DeleteFunc(f.recent, func(zone int64) bool { return first <= zone && zone <= last })
+	for len(f.recent) >= zonesKept {
+		f.drop(f.recent[0])
+		f.recent = slices.Delete(f.recent, 0, 1)
+	}
+	for zone := first; zone <= last+zonesAhead && zone*zoneBytes < f.size; zone++ {
+		if _, noted := f.absent[zone]; !noted {
+			_ = f.raw.Control(func(fd uintptr) { f.absent[zone] = uncached(fd, zone*zoneBytes, min(zoneBytes, f.size-zone*zoneBytes)) })
+		}
+		if zone <= last {
+			f.recent = append(f.recent, zone)
+		}
+	}
+}
+
+func (f *visited) drop(zone int64) {
+	for _, s := range f.absent[zone] {
+		_ = f.raw.Control(func(fd uintptr) { _ = unix.Fadvise(int(fd), s.position, s.length, unix.FADV_DONTNEED) })
+	}
+	delete(f.absent, zone)
+}
+
+func (f *visited) Close() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for zone := range f.absent {
+		f.drop(zone)
+	}
+	return f.File.Close()
+}
+
+// uncached lists the pages of a zone that are not in the page cache. It lists none if it
+// cannot tell, and the kernel tells only root, the file's owner, and those who may write it.
+// The mapping cannot be touched, so a file that shrinks does no harm.
+func uncached(fd uintptr, position, length int64) (absent []stretch) {
+	mapped, err := unix.MmapPtr(int(fd), position, nil, uintptr(length), unix.PROT_NONE, unix.MAP_SHARED)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = unix.MunmapPtr(mapped, uintptr(length)) }()
+	var states [zoneBytes / 4096]byte // no page is smaller
+	if _, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(mapped), uintptr(length), uintptr(unsafe.Pointer(&states))); errno != 0 {
+		return nil
+	}
+	page := int64(os.Getpagesize())
+	for rest := states[:(length+page-1)/page]; ; {
+		cached := bytes.IndexByte(rest, 0)
+		if cached < 0 {
+			return absent
+		}
+		run := len(rest[cached:]) - len(bytes.TrimLeft(rest[cached:], "\x00"))
+		absent = append(absent, stretch{position + int64(cached)*page, int64(run) * page})
+		rest, position = rest[cached+run:], position+int64(cached+run)*page
+	}
+}
