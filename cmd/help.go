@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/urfave/cli/v2"
 
@@ -13,7 +14,7 @@ import (
 // usageWidth is what 80 columns leave beside the longest flag.
 const usageWidth = 46
 
-var placeholder = regexp.MustCompile("`(.*?)`")
+var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`(.*?)`") })
 
 func init() { cli.FlagStringer = describeFlag }
 
@@ -44,7 +45,7 @@ func describeFlag(f cli.Flag) string {
 	for _, alias := range f.Names()[1:] {
 		names += ", -" + alias
 	}
-	if match := placeholder.FindStringSubmatch(usage); match != nil {
+	if match := placeholder().FindStringSubmatch(usage); match != nil {
 		names += " " + match[1]
 	}
 	if _, repeats := f.(*cli.StringSliceFlag); repeats {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/urfave/cli/v2"
 
@@ -36,7 +37,7 @@ Strays are taken back, and all that is removed is kept for "logtool undo".
 	}
 }
 
-var voterForm = regexp.MustCompile(`^(\d+)=([\w.-]+)://\[?([\w.:%-]+?)\]?:(\d+)$`)
+var voterForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d+)=([\w.-]+)://\[?([\w.:%-]+?)\]?:(\d+)$`) })
 
 func (e *env) rebuildMetadata(f *flags) error {
 	paths := f.operands(1, -1)
@@ -57,7 +58,7 @@ func (e *env) rebuildMetadata(f *flags) error {
 		}
 	}
 	for _, voter := range f.StringSlice("voter") {
-		if m := voterForm.FindStringSubmatch(voter); m == nil {
+		if m := voterForm().FindStringSubmatch(voter); m == nil {
 			f.fail("--voter: %q is not like 1=CONTROLLER://kafka-1:9093", voter)
 		} else {
 			rebuild.Voters = append(rebuild.Voters, recover.Voter{Node: int32(whole("voter", m[1], 31)), Listener: strings.ToUpper(m[2]), Host: m[3], Port: uint16(whole("voter", m[4], 16))})

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fatih/color"
 
@@ -182,7 +183,9 @@ func (r Report) fix(fix string) {
 }
 
 // plainFix is a recover of one partition with no decision in it.
-var plainFix = regexp.MustCompile(`^logtool recover ([^ ']+)((?: --allow stale-marker)?)$`)
+var plainFix = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^logtool recover ([^ ']+)((?: --allow stale-marker)?)$`)
+})
 
 // fixesOf lists a group's fixes, each once. Plain ones for several partitions of
 // a directory become one for the directory.
@@ -193,10 +196,10 @@ func fixesOf(group []recover.Finding) (fixes []string) {
 			continue
 		}
 		seen[f.Fix] = true
-		if match := plainFix.FindStringSubmatch(f.Fix); match != nil && filepath.Dir(f.Path) != filepath.Clean(match[1]) == (f.Code == recover.CodeCheckpointWrong) {
+		if match := plainFix().FindStringSubmatch(f.Fix); match != nil && filepath.Dir(f.Path) != filepath.Clean(match[1]) == (f.Code == recover.CodeCheckpointWrong) {
 			parent := filepath.Dir(match[1])
 			if i, found := firstIn[parent]; found {
-				fixes[i] = "logtool recover " + parent + cmp.Or(match[2], plainFix.FindStringSubmatch(fixes[i])[2])
+				fixes[i] = "logtool recover " + parent + cmp.Or(match[2], plainFix().FindStringSubmatch(fixes[i])[2])
 				continue
 			}
 			firstIn[parent] = len(fixes)

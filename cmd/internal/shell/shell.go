@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/urfave/cli/v2"
 )
@@ -26,10 +27,10 @@ type flag struct {
 }
 
 var (
-	placeholder = regexp.MustCompile("`(.*?)`")
-	aside       = regexp.MustCompile(` \(.*?\)`)
-	wordList    = regexp.MustCompile(`: ((?:\w+, )*\w+) or (\w+)$`) // as in "to colour: auto, always or never"
-	wordOperand = regexp.MustCompile(`^[a-z]+(\|[a-z]+)+$`)
+	placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`(.*?)`") })
+	aside       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \(.*?\)`) })
+	wordList    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`: ((?:\w+, )*\w+) or (\w+)$`) }) // as in "to colour: auto, always or never"
+	wordOperand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z]+(\|[a-z]+)+$`) })
 )
 
 func commandsOf(app *cli.App) (commands []command) {
@@ -38,7 +39,7 @@ func commandsOf(app *cli.App) (commands []command) {
 			continue
 		}
 		one := command{Command: c, flags: flagsOf(c.Flags)}
-		if wordOperand.MatchString(c.ArgsUsage) {
+		if wordOperand().MatchString(c.ArgsUsage) {
 			one.words = strings.Split(c.ArgsUsage, "|")
 		}
 		commands = append(commands, one)
@@ -69,10 +70,10 @@ func describe(defined cli.Flag) flag {
 	case *cli.StringSliceFlag:
 		f.usage, f.value, f.repeats = d.Usage, "VALUE", true
 	}
-	if name := placeholder.FindStringSubmatch(f.usage); name != nil {
+	if name := placeholder().FindStringSubmatch(f.usage); name != nil {
 		f.value, f.usage = name[1], strings.ReplaceAll(f.usage, "`", "")
 	}
-	if list := wordList.FindStringSubmatch(aside.ReplaceAllString(f.usage, "")); list != nil && f.value != "" {
+	if list := wordList().FindStringSubmatch(aside().ReplaceAllString(f.usage, "")); list != nil && f.value != "" {
 		f.words = append(strings.Split(list[1], ", "), list[2])
 	}
 	return f

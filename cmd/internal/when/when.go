@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	_ "time/tzdata" // a broker's image often has no zone files
 )
@@ -14,9 +15,9 @@ import (
 const Forms = "epoch milliseconds, RFC 3339, '2026-03-01 14:05[:09[.123]]', '[2026-03-01 14:05:09,123]', a date, '2h ago' or 'now'"
 
 var (
-	number    = regexp.MustCompile(`^-?\d+$`)
-	ambiguous = regexp.MustCompile(`^\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b`)
-	amount    = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([a-z]+) ?`)
+	number    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-?\d+$`) })
+	ambiguous = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b`) })
+	amount    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d+(?:\.\d+)?) ?([a-z]+) ?`) })
 	units     = map[string]time.Duration{
 		"ms": time.Millisecond, "s": time.Second, "sec": time.Second, "second": time.Second, "m": time.Minute, "min": time.Minute, "minute": time.Minute,
 		"h": time.Hour, "hour": time.Hour, "d": 24 * time.Hour, "day": 24 * time.Hour, "w": 7 * 24 * time.Hour, "week": 7 * 24 * time.Hour,
@@ -35,9 +36,9 @@ func Parse(text string, zone *time.Location, now time.Time) (millis int64, warni
 	switch {
 	case clean == "now":
 		return now.UnixMilli(), "", nil
-	case number.MatchString(clean):
+	case number().MatchString(clean):
 		return parseNumber(clean)
-	case ambiguous.MatchString(clean):
+	case ambiguous().MatchString(clean):
 		return 0, "", fmt.Errorf("%q is ambiguous: the day or the month may come first. Write YYYY-MM-DD", text)
 	}
 	clean = strings.ToUpper(strings.Trim(clean, "[] "))
@@ -75,7 +76,7 @@ func parseNumber(text string) (millis int64, warning string, err error) {
 func parseSpan(text string) (total time.Duration, ok bool) {
 	const longest = 100 * 365 * 24 * time.Hour
 	for text != "" {
-		match := amount.FindStringSubmatch(text)
+		match := amount().FindStringSubmatch(text)
 		if match == nil {
 			return 0, false
 		}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Meta is a log directory's meta.properties. What it lacks is "".
@@ -30,7 +31,9 @@ func (m Meta) Node() int32 {
 const idLength = 22
 
 var (
-	property = regexp.MustCompile(`^[ \t\f]*([\w.]+)[ \t\f]*[=: \t\f][ \t\f]*([^\r\n]*)`)
+	property = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[ \t\f]*([\w.]+)[ \t\f]*[=: \t\f][ \t\f]*([^\r\n]*)`)
+	})
 	nodeKeys = map[string]string{"0": "broker.id", "1": "node.id"}
 )
 
@@ -38,7 +41,7 @@ var (
 func ParseMeta(data []byte) (m Meta, fault error) {
 	values, unended := map[string]string{}, ""
 	for line := range strings.Lines(string(data)) {
-		if match := property.FindStringSubmatch(line); match != nil {
+		if match := property().FindStringSubmatch(line); match != nil {
 			if values[match[1]] = strings.ReplaceAll(match[2], `\`, ""); !strings.HasSuffix(line, "\n") {
 				unended = match[1]
 			}

@@ -5,16 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"sync"
 )
 
 // TopicIDFile is the name of the file that ties a partition to its topic.
 const TopicIDFile = "partition.metadata"
 
-var topicIDContent = regexp.MustCompile(`^version:[ \t]+0\r?\ntopic_id:[ \t]+(\S+)(\r?\n|$)`)
+var topicIDContent = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^version:[ \t]+0\r?\ntopic_id:[ \t]+(\S+)(\r?\n|$)`) })
 
 // ParseTopicID reads partition.metadata.
 func ParseTopicID(data []byte) (string, error) {
-	match := topicIDContent.FindSubmatch(data)
+	match := topicIDContent().FindSubmatch(data)
 	switch {
 	case len(data) == 0:
 		return "", errors.New("it is empty")

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/source"
@@ -27,10 +28,7 @@ type Aside struct {
 	Kind                 AsideKind
 }
 
-var (
-	asideName  = regexp.MustCompile(`^\S+-\S+\.\S+-(stray|delete|future)$`)
-	legalTopic = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
-)
+var asideName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\S+-\S+\.\S+-(stray|delete|future)$`) })
 
 // Loadable reports whether a broker can parse the name of a directory in its log directory.
 func Loadable(name string) bool {
@@ -40,7 +38,7 @@ func Loadable(name string) bool {
 
 // parseDirectory reads a name in a log directory as a broker does.
 func parseDirectory(name string) (id checkpoint.Partition, kind AsideKind, ok bool) {
-	if match := asideName.FindStringSubmatch(name); match != nil {
+	if match := asideName().FindStringSubmatch(name); match != nil {
 		name, kind = name[:strings.LastIndexByte(name, '.')], AsideKind(match[1])
 	}
 	id, ok = parsePartition(name)

@@ -50,7 +50,7 @@ func PartitionAt(tree source.Tree, dir string) (Partition, error) {
 			continue
 		}
 		id, named := parsePartition(name)
-		named = named && legalTopic.MatchString(id.Topic)
+		named = named && checkpoint.TopicName.MatchString(id.Topic)
 		inside, err := IsLogDir(tree, parent)
 		if err != nil {
 			return p, err
@@ -150,7 +150,7 @@ func (t *Target) addPartitions(tree source.Tree, entries []source.Entry) {
 		}
 		switch id, kind, named := parseDirectory(e.Name); {
 		case !e.Type.IsDir() || e.Name == "remote-log-index-cache":
-		case !named || kind == "" && !legalTopic.MatchString(id.Topic):
+		case !named || kind == "" && !checkpoint.TopicName.MatchString(id.Topic):
 			t.Foreign = append(t.Foreign, dir)
 		case kind != "":
 			t.Aside = append(t.Aside, Aside{id, dir, kind})

@@ -16,6 +16,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,14 +25,14 @@ import (
 )
 
 var (
-	objectName = regexp.MustCompile(`^(\d{20})(-[\w-]{22})?(\.[a-z_-]+)$`)
+	objectName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d{20})(-[\w-]{22})?(\.[a-z_-]+)$`) })
 	// A folder is TOPIC-N-TOPICID, or TOPIC-TOPICID/N.
-	folderName = regexp.MustCompile(`(?:-\d+-([\w-]{22})|-([\w-]{22})/\d+)$`)
+	folderName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:-\d+-([\w-]{22})|-([\w-]{22})/\d+)$`) })
 )
 
 // IsUpload reports whether name is that of an uploaded log.
 func IsUpload(name string) bool {
-	match := objectName.FindStringSubmatch(name)
+	match := objectName().FindStringSubmatch(name)
 	return match != nil && match[2] != "" && match[3] == log
 }
 
@@ -64,7 +65,7 @@ func Open(t source.Tree, dir, local string) (_ *Folder, err error) {
 		return nil, err
 	}
 	var topicID string
-	if match := folderName.FindStringSubmatch(filepath.ToSlash(t.Real(dir))); match != nil && checkpoint.CheckTopicID(match[1]+match[2]) == nil {
+	if match := folderName().FindStringSubmatch(filepath.ToSlash(t.Real(dir))); match != nil && checkpoint.CheckTopicID(match[1]+match[2]) == nil {
 		topicID = match[1] + match[2]
 	}
 	if local != "" {
@@ -119,7 +120,7 @@ func list(t source.Tree, dir string, local bool) (uploads []*upload, err error) 
 	entries, err := t.ReadDir(dir)
 	suffixes := map[string][]string{}
 	for _, e := range entries {
-		if match := objectName.FindStringSubmatch(e.Name); match != nil && local == (match[2] == "") {
+		if match := objectName().FindStringSubmatch(e.Name); match != nil && local == (match[2] == "") {
 			suffixes[match[1]+match[2]] = append(suffixes[match[1]+match[2]], match[3])
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
@@ -19,7 +20,7 @@ import (
 // apart, as a scaffold: under a name that has a broker delete it, since any other
 // would stop a start or be served.
 
-var scaffoldName = regexp.MustCompile(`^logtool-0\.6c6f67746f6f6c[0-9a-f]{18}-delete$`)
+var scaffoldName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^logtool-0\.6c6f67746f6f6c[0-9a-f]{18}-delete$`) })
 
 func scaffoldOf(place layout.Partition) string {
 	sum := sha256.Sum256([]byte(filepath.Base(place.Dir)))
@@ -31,7 +32,7 @@ func scaffoldOf(place layout.Partition) string {
 func Sweep(logDir string) error {
 	entries, err := vfs.Host.ReadDir(logDir)
 	for _, e := range entries {
-		if scaffoldName.MatchString(e.Name) && e.Type.IsDir() {
+		if scaffoldName().MatchString(e.Name) && e.Type.IsDir() {
 			err = errors.Join(err, removeScaffold(filepath.Join(logDir, e.Name)))
 		} else if strings.HasSuffix(e.Name, "-"+string(layout.Delete)) && e.Type.IsDir() {
 			err = errors.Join(err, closeMoved(filepath.Join(logDir, e.Name)))

@@ -20,6 +20,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"logtool/pkg/internal/checkpoint"
@@ -38,7 +39,7 @@ const (
 	tempFile   = "temp"
 )
 
-var runName = regexp.MustCompile(`^undo-(\d{6,})$`)
+var runName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^undo-(\d{6,})$`) })
 
 // journal is a run in progress.
 type journal struct {
@@ -187,7 +188,7 @@ func (j *journal) check() error {
 			return fmt.Errorf("the step %q on %q is malformed", s.Op, s.Name)
 		}
 	}
-	if j.Run != "" && !runName.MatchString(j.Run) {
+	if j.Run != "" && !runName().MatchString(j.Run) {
 		return fmt.Errorf("%q is not the name of a run", j.Run)
 	}
 	return errors.Join(j.Before.check(), j.After.check(), checkMove(j.MovesTo))

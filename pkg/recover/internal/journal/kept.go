@@ -9,7 +9,7 @@ import (
 )
 
 // IsRun reports whether a directory has the name of a run's.
-func IsRun(name string) bool { return runName.MatchString(name) }
+func IsRun(name string) bool { return runName().MatchString(name) }
 
 // Root is the directory in which the store keeps a partition's runs. It need not exist.
 func (s *Store) Root(place layout.Partition) (string, error) { return s.findRoot(place) }

@@ -100,7 +100,7 @@ func listRuns(root string) (runs []runEntry, err error) {
 		return nil, nil
 	}
 	for _, e := range entries {
-		if match := runName.FindStringSubmatch(e.Name); match != nil && e.Type.IsDir() && err == nil {
+		if match := runName().FindStringSubmatch(e.Name); match != nil && e.Type.IsDir() && err == nil {
 			run := runEntry{dir: filepath.Join(root, e.Name)}
 			run.number, _ = strconv.Atoi(match[1])
 			run.complete, err = source.Exists(vfs.Host, filepath.Join(run.dir, recordFile))
