@@ -52,12 +52,15 @@ func StatePath(dir, name string) string { return filepath.Join(dir, StateDir, na
 // offset index goes last: without one, a broker rebuilds all three.
 var Indexes = []string{TxnIndex, TimeIndex, Index}
 
-const digits = 20
+const (
+	zeros  = "00000000000000000000"
+	digits = len(zeros)
+)
 
 // Name is the name of the file with that offset and suffix.
 func Name(offset int64, suffix string) string {
-	number := strconv.FormatInt(offset, 10)
-	return strings.Repeat("0", digits-len(number)) + number + suffix
+	number := strconv.AppendInt(make([]byte, 0, digits), offset, 10)
+	return zeros[len(number):] + string(number) + suffix
 }
 
 // Path is Name in dir.
@@ -70,7 +73,7 @@ func Parse(name string) (offset int64, suffix string, ok bool) {
 	if len(name) <= digits {
 		return 0, "", false
 	}
-	n, err := strconv.ParseUint(name[:digits], 10, 63)
+	n, err := strconv.ParseUint(strings.TrimPrefix(name[:digits], zeros[:digits/2]), 10, 63) // half the work, for most names
 	return int64(n), name[digits:], err == nil
 }
 
@@ -123,9 +126,14 @@ func (l *Listing) Has(name string) bool {
 
 // HasSuffix reports whether any file's name ends in one of the suffixes.
 func (l *Listing) HasSuffix(suffixes ...string) bool {
-	return slices.ContainsFunc(l.Entries, func(e source.Entry) bool {
-		return e.Type&fs.ModeDir == 0 && slices.ContainsFunc(suffixes, func(s string) bool { return strings.HasSuffix(e.Name, s) })
-	})
+	for _, suffix := range suffixes {
+		for _, e := range l.Entries {
+			if strings.HasSuffix(e.Name, suffix) && e.Type&fs.ModeDir == 0 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // RefuseSwap fails if a compaction is unfinished: the segments are then not yet

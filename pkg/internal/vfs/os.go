@@ -86,6 +86,9 @@ func describe(fi fs.FileInfo, err error) (source.Info, error) {
 }
 
 func (osFS) ReadDir(path string) ([]source.Entry, error) {
+	if entries, ok := listDirect(path); ok {
+		return entries, nil
+	}
 	list, err := os.ReadDir(path)
 	entries := make([]source.Entry, len(list))
 	for i, e := range list {

@@ -36,8 +36,9 @@ type Ref struct {
 func Refs(p *evidence.Partition) []Ref {
 	l := p.Listing
 	refs := make([]Ref, len(l.Segments))
+	dir := strings.TrimSuffix(layout.Path(l.Dir, 0, layout.Log), layout.Name(0, layout.Log)) // cleaned once for all
 	for i, base := range l.Segments {
-		refs[i] = Ref{Source: l.Source, Path: layout.Path(l.Dir, base, layout.Log), Base: base, Beside: p}
+		refs[i] = Ref{Source: l.Source, Path: dir + layout.Name(base, layout.Log), Base: base, Beside: p}
 		if i > 0 {
 			refs[i-1].Ceiling = base
 		}
