@@ -15,7 +15,7 @@ func Update(sum uint32, data []byte) uint32 {
 }
 
 // block is the least that fold takes.
-const block = 64
+const block = 96
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 

@@ -20,7 +20,7 @@ const (
 	// zonesAhead is more than the kernel reads ahead.
 	zonesAhead = 16
 	// zonesKept is for readers that go side by side, or look back.
-	zonesKept = 4
+	zonesKept = 8
 )
 
 // visited notes which pages of a file are not cached before any read can bring

@@ -11,7 +11,7 @@ import (
 
 func TestGuestLeavesTheCacheAsItWas(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "file")
-	content := bytes.Repeat([]byte("0123456789"), (zonesAhead+2*zonesKept)*zoneBytes/10)
+	content := bytes.Repeat([]byte("0123456789"), (zonesAhead+zonesKept)*zoneBytes/10)
 	fixture.Write(t, path, content)
 	fixture.LeavesCache(t, path, func() {
 		f, size, err := Guest.Open(path)
@@ -26,7 +26,7 @@ func TestGuestLeavesTheCacheAsItWas(t *testing.T) {
 					t.Fatalf("at %d: read %d of %d bytes, or others: %v", at, n, len(want), err)
 				}
 			}
-			if cached := fixture.CachedBytes(t, path); cached > len(content)/2 {
+			if cached := fixture.CachedBytes(t, path); cached > len(content)*3/4 {
 				t.Fatalf("%d of %d bytes are cached while the file is open", cached, size)
 			}
 		}

@@ -6,15 +6,23 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"logtool/pkg/internal/crc32c"
+	"logtool/pkg/segment/batch"
 )
 
 const (
 	// A span is sized to list about spanItems batches, which then stay in the cache.
-	spanItems    = 4096
+	spanItems    = 2048
 	spanBytes    = 2 << 20
 	minSpanBytes = 256 << 10
 	// cachedRate is the least, in bytes a second, that the page cache delivers.
 	cachedRate = 3 << 30
+	// coldLag is how far behind that rate reads must fall to be taken for a disk's. One read
+	// counts for a quarter at most, since a fresh buffer or a busy processor delays it too.
+	coldLag = 2 * time.Millisecond
+	// minDepth spans are in hand, so that a worker which is held up does not soon stop the others.
+	minDepth = 12
 	// workerMaxBytes leaves the decoding of large batches to one goroutine.
 	workerMaxBytes = 4 << 20
 )
@@ -28,12 +36,13 @@ type ahead struct {
 	free    chan *span
 	quit    chan struct{}
 	workers sync.WaitGroup
+	own     *Scanner // for the spans that the scanner's goroutine lists
 	current *span
 	cursor  int
 
 	mu                 sync.Mutex // guards the handing out of spans
 	next, size, stride int64
-	coldUntil          atomic.Int64 // the position up to which spans are read in turn
+	lag                atomic.Int64 // of the last reads behind cachedRate, in nanoseconds
 }
 
 type span struct {
@@ -43,7 +52,7 @@ type span struct {
 }
 
 func startAhead(r io.ReaderAt, size int64, opts Options) *ahead {
-	depth := 2*opts.Workers + 1
+	depth := max(2*opts.Workers+1, minDepth)
 	a := &ahead{spans: make(chan *span, depth), free: make(chan *span, depth), quit: make(chan struct{}), current: &span{}}
 	for range depth - 1 {
 		a.free <- &span{}
@@ -53,7 +62,8 @@ func startAhead(r io.ReaderAt, size int64, opts Options) *ahead {
 	if opts.MaxBytes == 0 || opts.MaxBytes > workerMaxBytes {
 		workerOpts.MaxBytes = workerMaxBytes
 	}
-	for range opts.Workers {
+	a.own = New(r, size, workerOpts)
+	for range opts.Workers - 1 {
 		a.workers.Go(func() {
 			s := New(r, size, workerOpts)
 			defer s.Close()
@@ -62,16 +72,44 @@ func startAhead(r io.ReaderAt, size int64, opts Options) *ahead {
 				case <-a.quit:
 					return
 				case sp := <-a.free:
-					if !a.claim(s, sp) {
+					if !a.work(s, sp) {
 						return
 					}
-					s.list(sp)
-					close(sp.done)
 				}
 			}
 		})
 	}
 	return a
+}
+
+// work lists the next span in sp, if one is left.
+func (a *ahead) work(s *Scanner, sp *span) bool {
+	if !a.claim(s, sp) {
+		return false
+	}
+	s.list(sp)
+	sp.done <- struct{}{}
+	return true
+}
+
+// await gives the next span. Rather than sleep until that is listed, it lists later ones.
+func (a *ahead) await() *span {
+	for len(a.spans) == 0 && a.help() {
+	}
+	next := <-a.spans
+	for len(next.done) == 0 && a.help() {
+	}
+	<-next.done
+	return next
+}
+
+func (a *ahead) help() bool {
+	select {
+	case sp := <-a.free:
+		return a.work(a.own, sp)
+	default:
+		return false
+	}
 }
 
 // claim makes sp the next span, and starts to read it.
@@ -90,12 +128,12 @@ func (a *ahead) claim(s *Scanner, sp *span) bool {
 	} else if sp.end > 0 {
 		a.stride = min(2*a.stride, spanBytes)
 	}
-	*sp = span{a.next, min(a.next+a.stride, a.size), sp.items[:0], make(chan struct{})}
+	*sp = span{a.next, min(a.next+a.stride, a.size), sp.items[:0], make(chan struct{}, 1)}
 	a.next = sp.end
 	a.spans <- sp
 
 	length := sp.end - sp.start
-	if sp.start < a.coldUntil.Load() {
+	if a.lag.Load() > int64(coldLag) {
 		defer a.mu.Unlock()
 	} else {
 		a.mu.Unlock()
@@ -103,9 +141,9 @@ func (a *ahead) claim(s *Scanner, sp *span) bool {
 	}
 	s.err, s.stop = nil, sp.end
 	began := time.Now()
-	if s.peek(sp.start, int(length)); time.Since(began) > time.Duration(length)*time.Second/cachedRate {
-		a.coldUntil.Store(sp.end + 4*spanBytes)
-	}
+	s.peek(sp.start, int(length))
+	late := min(time.Since(began)-time.Duration(length)*time.Second/cachedRate, coldLag/4)
+	a.lag.Store(int64(min(max(time.Duration(a.lag.Load())+late, 0), 2*coldLag)))
 	return true
 }
 
@@ -115,6 +153,11 @@ func (s *Scanner) list(sp *span) {
 	items := sp.items // spans lie side by side in memory, so each write to one would stall the other cores
 	defer func() { sp.items = items }()
 	for pos, searches := sp.start, 0; pos < sp.end; {
+		if searches > 0 && !s.opts.Deep {
+			if items, pos = s.listSmall(items, pos, sp.end); pos >= sp.end {
+				return
+			}
+		}
 		n := len(items)
 		items = slices.Grow(items, 1)
 		it := &items[:n+1][n]
@@ -130,6 +173,24 @@ func (s *Scanner) list(sp *span) {
 	}
 }
 
+// listSmall is batchAt, without its calls, for the small data batches of magic 2 that lie
+// in the buffer from pos on. It stops at anything else.
+func (s *Scanner) listSmall(items []Item, pos, end int64) ([]Item, int64) {
+	if pos < s.start || pos-s.start > int64(len(s.buf)) {
+		return items, pos
+	}
+	for data := s.buf[pos-s.start:]; pos < end && len(items) < cap(items); {
+		it := &items[:len(items)+1][len(items)]
+		if it.Parse(data) != nil || it.Magic != 2 || it.Size > min(int64(len(data)), 4*sumBlock) || it.Count < 0 ||
+			it.Attributes.Has(batch.Control) || crc32c.Update(0, data[Unchecked:it.Size]) != it.CRC {
+			break
+		}
+		it.Position, it.Length, it.Kind, it.Cause, it.Marker, it.OneBit = pos, it.Size, Intact, nil, -1, false
+		items, data, pos = items[:len(items)+1], data[it.Size:], pos+it.Size
+	}
+	return items, pos
+}
+
 // take returns the listed batch at pos, if any. Positions must rise.
 func (a *ahead) take(pos int64) *Item {
 	if a == nil {
@@ -137,8 +198,7 @@ func (a *ahead) take(pos int64) *Item {
 	}
 	for pos >= a.current.end {
 		a.free <- a.current
-		a.current, a.cursor = <-a.spans, 0
-		<-a.current.done
+		a.current, a.cursor = a.await(), 0
 	}
 	for items := a.current.items; a.cursor < len(items) && items[a.cursor].Position <= pos; {
 		if a.cursor++; items[a.cursor-1].Position == pos {
@@ -152,6 +212,7 @@ func (a *ahead) stop() {
 	if a != nil && a.quit != nil {
 		close(a.quit)
 		a.workers.Wait()
+		a.own.Close()
 		a.quit = nil
 	}
 }

@@ -2,8 +2,9 @@
 //
 // A checksum is the remainder of a polynomial, and stays the same if 16 bytes are
 // multiplied by x^(8·n) and added to those that lie n bytes on. So the data is folded
-// onto its last 16 whole bytes, four such lanes to a register, and the CRC32 instruction
-// does the rest.
+// towards its end, four such lanes to a register. Likewise the checksum of some bytes can
+// be added to the four after them. So the CRC32 instruction, which runs on other units of
+// the processor, takes the first third of each block, and only the rest is multiplied.
 package main
 
 import (
@@ -16,8 +17,10 @@ import (
 )
 
 const (
-	block = 64 // bytes in a register
-	ways  = 4  // registers that are folded side by side
+	lead  = 32 // bytes of a block that the CRC32 instruction takes
+	wide  = 64 // and those that fill a register
+	block = lead + wide
+	ways  = 4 // registers that are folded side by side
 	xor3  = 0x96
 )
 
@@ -60,6 +63,37 @@ func move(sums, by reg.VecVirtual, onto Op) {
 	VPTERNLOGQ(U8(xor3), onto, low, sums)
 }
 
+// absorb runs a checksum, without its inversions, over n bytes.
+func absorb(sum reg.GPVirtual, at Mem, n int) {
+	switch n {
+	case 1:
+		CRC32B(at, sum.As32())
+	case 2:
+		CRC32W(at, sum.As32())
+	case 4:
+		CRC32L(at, sum.As32())
+	default:
+		for i := 0; i < n; i += 8 {
+			CRC32Q(at.Offset(i), sum)
+		}
+	}
+}
+
+// shrink gives a register that stands for a block, and the checksum before it.
+func shrink(sum reg.GPVirtual, at Mem) reg.VecVirtual {
+	lanes := ZMM()
+	absorb(sum, at, lead)
+	VMOVD(sum.As32(), lanes.AsX())
+	VPXORQ(at.Offset(lead), lanes, lanes)
+	return lanes
+}
+
+func zero() reg.GPVirtual {
+	r := GP64()
+	XORL(r.As32(), r.As32())
+	return r
+}
+
 func main() {
 	ConstraintExpr("!purego")
 	byBlock, byTwo, byAll := factors("byBlock", block), factors("byTwo", 2*block), factors("byAll", ways*block)
@@ -87,24 +121,22 @@ func main() {
 		Label(done)
 	}
 
-	sums := [ways]reg.VecVirtual{ZMM(), ZMM(), ZMM(), ZMM()}
-	first, next := sums[0], forAllLanes(byBlock)
 	NOTL(sum.As32())
-	VMOVD(sum.As32(), first.AsX())
-	VPXORQ(at, first, first)
+	first, next := shrink(sum, at), forAllLanes(byBlock)
 	pass(block)
 	CMPQ(left, U32((ways-1)*block))
 	JB(LabelRef("single"))
 
 	Comment("Four blocks at a time, and then those four into one.")
-	for i, s := range sums[1:] {
-		VMOVDQU64(at.Offset(i*block), s)
+	sums := []reg.VecVirtual{first}
+	for i := range ways - 1 {
+		sums = append(sums, shrink(zero(), at.Offset(i*block)))
 	}
 	pass((ways - 1) * block)
 	far := forAllLanes(byAll)
 	while(ways*block, func() {
 		for i, s := range sums {
-			move(s, far, at.Offset(i*block))
+			move(s, far, shrink(zero(), at.Offset(i*block)))
 		}
 	})
 	move(first, next, sums[1])
@@ -112,10 +144,10 @@ func main() {
 	move(first, forAllLanes(byTwo), sums[2])
 
 	Label("single")
-	while(block, func() { move(first, next, at) })
+	while(block, func() { move(first, next, shrink(zero(), at)) })
 
 	Comment("Four lanes into one, and that into a checksum.")
-	by, last, upper, half := ZMM(), ZMM(), ZMM(), GP64()
+	by, last, upper, word := ZMM(), ZMM(), ZMM(), GP64()
 	VMOVDQU64(toLastLane, by)
 	VEXTRACTI32X4(U8(3), first, last.AsX())
 	move(first, by, last)
@@ -124,29 +156,18 @@ func main() {
 	VEXTRACTI128(U8(1), first.AsY(), upper.AsX())
 	VPXOR(upper.AsX(), first.AsX(), first.AsX())
 	XORL(sum.As32(), sum.As32())
-	VMOVQ(first.AsX(), half)
-	CRC32Q(half, sum)
-	VPEXTRQ(U8(1), first.AsX(), half)
-	CRC32Q(half, sum)
+	VMOVQ(first.AsX(), word)
+	CRC32Q(word, sum)
+	VPEXTRQ(U8(1), first.AsX(), word)
+	CRC32Q(word, sum)
 	VZEROUPPER()
 
 	Comment("What fills no block, by the bits of its length.")
-	for n := block / 2; n > 0; n /= 2 {
+	for n := wide; n > 0; n /= 2 {
 		skip := fmt.Sprint("no", n)
 		TESTQ(U32(n), left)
 		JZ(LabelRef(skip))
-		switch n {
-		case 1:
-			CRC32B(at, sum.As32())
-		case 2:
-			CRC32W(at, sum.As32())
-		case 4:
-			CRC32L(at, sum.As32())
-		default:
-			for i := 0; i < n; i += 8 {
-				CRC32Q(at.Offset(i), sum)
-			}
-		}
+		absorb(sum, at, n)
 		ADDQ(U32(n), at.Base)
 		Label(skip)
 	}
