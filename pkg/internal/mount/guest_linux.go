@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"unsafe"
 
@@ -28,8 +29,9 @@ const (
 // plain ones, so nothing that fails here can change what they give.
 type visited struct {
 	source.File
-	raw  syscall.RawConn
-	size int64
+	raw   syscall.RawConn
+	size  int64
+	ready atomic.Pointer[[]int64] // the last two of recent, whose readers need not wait for the lock
 
 	mu     sync.Mutex
 	absent map[int64][]stretch // by zone, from when it is noted until it is dropped
@@ -56,11 +58,11 @@ func (f *visited) ReadAt(p []byte, position int64) (int, error) {
 
 // enter prepares for a read of the zones from first to last.
 func (f *visited) enter(first, last int64) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if n := len(f.recent); first == last && n > 0 && f.recent[n-1] == first {
+	if ready := f.ready.Load(); ready != nil && first == last && slices.Contains(*ready, first) {
 		return
 	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	f.recent = slices.DeleteFunc(f.recent, func(zone int64) bool { return first <= zone && zone <= last })
 	for len(f.recent) >= zonesKept {
 		f.drop(f.recent[0])
@@ -74,6 +76,7 @@ func (f *visited) enter(first, last int64) {
 			f.recent = append(f.recent, zone)
 		}
 	}
+	f.ready.Store(new(slices.Clone(f.recent[max(len(f.recent)-2, 0):])))
 }
 
 func (f *visited) drop(zone int64) {
@@ -96,6 +99,12 @@ func (f *visited) Close() error {
 // cannot tell, and the kernel tells only root, the file's owner, and those who may write it.
 // The mapping cannot be touched, so a file that shrinks does no harm.
 func uncached(fd uintptr, position, length int64) (absent []stretch) {
+	page := int64(os.Getpagesize())
+	pages := (length + page - 1) / page
+	var count unix.Cachestat_t // from Linux 6.5 on, a cheaper way to learn that all are there
+	if unix.Cachestat(uint(fd), &unix.CachestatRange{Off: uint64(position), Len: uint64(length)}, &count, 0) == nil && count.Cache == uint64(pages) {
+		return nil
+	}
 	mapped, err := unix.MmapPtr(int(fd), position, nil, uintptr(length), unix.PROT_NONE, unix.MAP_SHARED)
 	if err != nil {
 		return nil
@@ -105,8 +114,7 @@ func uncached(fd uintptr, position, length int64) (absent []stretch) {
 	if _, _, errno := unix.Syscall(unix.SYS_MINCORE, uintptr(mapped), uintptr(length), uintptr(unsafe.Pointer(&states))); errno != 0 {
 		return nil
 	}
-	page := int64(os.Getpagesize())
-	for rest := states[:(length+page-1)/page]; ; {
+	for rest := states[:pages]; ; {
 		cached := bytes.IndexByte(rest, 0)
 		if cached < 0 {
 			return absent
