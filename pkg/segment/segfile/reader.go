@@ -2,6 +2,7 @@ package segfile
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"logtool/pkg/segment/batch"
@@ -132,6 +133,24 @@ func (r *Reader) skim() bool {
 	r.survey.Add(it)
 	r.count(r.survey.Ranges)
 	return r.err == nil
+}
+
+// Alike moves a skim on past any batches that are only more of its current one, as
+// scan.Survey.DeferAlike has it, and lends them until the next call. Their offsets fit an index.
+func (r *Reader) Alike() []scan.Item {
+	if r.survey == nil || r.gaps > 0 || r.err != nil {
+		return nil
+	}
+	f := r.file
+	ceiling := cmp.Or(f.Ceiling, math.MaxInt64)
+	if f.overflows(ceiling - 1) {
+		ceiling = f.Base + math.MaxInt32 + 1
+	}
+	run := r.survey.DeferAlike(r.scanner, ceiling)
+	if n := len(run); n > 0 {
+		r.next = run[n-1].LastOffset + 1
+	}
+	return run
 }
 
 // catchUp reads again the last of the batches that the survey has put off.

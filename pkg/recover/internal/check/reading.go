@@ -83,6 +83,17 @@ func (p *Diagnosis) scan(s *Segment, f *segfile.File, state txnState) (*Reading,
 	return r, nil
 }
 
+// count takes in an intact batch.
+func (r *Reading) count(it *scan.Item, indexes *indexCheck) {
+	r.End = it.LastOffset + 1
+	r.Batches, r.Records, r.Bytes = r.Batches+1, r.Records+int64(it.Count), r.Bytes+it.Length
+	r.epochs.Add(&it.Header, it.Position)
+	if !it.Attributes.Has(batch.Control) {
+		r.newestData = max(r.newestData, it.MaxTimestamp)
+	}
+	indexes.add(it)
+}
+
 // follow is the one loop over a segment's batches.
 func follow(scanner *segfile.Reader, s *Segment, indexes *indexCheck, txns *txnCheck) *Reading {
 	r := &Reading{Counts: Counts{Segments: 1}, End: max(s.Base, 0), ceiling: s.Ceiling}
@@ -115,15 +126,16 @@ func follow(scanner *segfile.Reader, s *Segment, indexes *indexCheck, txns *txnC
 		if r.overflowAt == nil && s.Base >= 0 && it.LastOffset-s.Base > math.MaxInt32 {
 			r.overflowAt = new(last)
 		}
-		r.End = it.LastOffset + 1
-		r.Batches, r.Records, r.Bytes = r.Batches+1, r.Records+int64(it.Count), r.Bytes+it.Length
-		r.epochs.Add(&it.Header, it.Position)
-		indexes.add(it)
+		r.count(it, indexes)
 		if it.Attributes.Has(batch.Transactional) {
 			txns.add(it)
 		}
-		if !it.Attributes.Has(batch.Control) {
-			r.newestData = max(r.newestData, it.MaxTimestamp)
+		if run := scanner.Alike(); len(run) > 0 {
+			for i := range run {
+				r.count(&run[i], indexes)
+			}
+			it = &run[len(run)-1]
+			r.Size, last = it.End(), Mark{it.Header, it.Position}
 		}
 	}
 	if r.gaps.count > maxGaps {
