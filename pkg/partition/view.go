@@ -13,6 +13,7 @@ import (
 	"logtool/pkg/internal/source"
 	"logtool/pkg/partition/logview"
 	"logtool/pkg/segment"
+	"logtool/pkg/segment/evidence"
 )
 
 // View reads a partition directory, or one log file. It holds no file between
@@ -71,7 +72,9 @@ func OpenView(path string) (*View, error) {
 
 // list looks at the directory anew. With anchored, the paths in the result stay
 // right whatever becomes of the working directory.
-func (v *View) list(anchored bool) (*logview.Log, error) {
+func (v *View) list(anchored bool) (*logview.Log, error) { return v.listBy(logview.Open, anchored) }
+
+func (v *View) listBy(open func(layout.Partition, *evidence.LogDir) (*logview.Log, error), anchored bool) (*logview.Log, error) {
 	if v == nil || v.origin == nil {
 		return nil, errors.New("a View comes from OpenView or OpenViews")
 	}
@@ -83,7 +86,7 @@ func (v *View) list(anchored bool) (*logview.Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := logview.Open(place, logDir)
+	log, err := open(place, logDir)
 	if err == nil {
 		log.MaxBytes = v.MaxBatchBytes
 	}
@@ -109,9 +112,22 @@ type Location struct {
 	Damage []*segment.CorruptionError
 }
 
-func (v *View) locate(ctx context.Context, placed bool, find func(*logview.Log) (logview.Answer, error)) (Location, error) {
-	log, err := v.list(false)
-	if err == nil && placed {
+// opening is how a lookup opens the log.
+type opening int
+
+const (
+	listed  opening = iota
+	placed          // with misnamed segments where they belong
+	byTimes         // ready to go by the time indexes
+)
+
+func (v *View) locate(ctx context.Context, way opening, find func(*logview.Log) (logview.Answer, error)) (Location, error) {
+	open := logview.Open
+	if way == byTimes {
+		open = logview.OpenForTime
+	}
+	log, err := v.listBy(open, false)
+	if err == nil && way == placed {
 		_, err = log.Place(ctx)
 	}
 	if err != nil {
@@ -128,22 +144,26 @@ func (v *View) locate(ctx context.Context, placed bool, find func(*logview.Log) 
 // Start finds the log start: the first segment's base offset, or the log
 // directory's checkpoint if that is greater.
 func (v *View) Start(ctx context.Context) (Location, error) {
-	return v.locate(ctx, true, func(l *logview.Log) (logview.Answer, error) { return l.Beginning(ctx) })
+	return v.locate(ctx, placed, func(l *logview.Log) (logview.Answer, error) { return l.Beginning(ctx) })
 }
 
 // End finds the log end: the next offset to be assigned.
 func (v *View) End(ctx context.Context) (Location, error) {
-	return v.locate(ctx, true, func(l *logview.Log) (logview.Answer, error) { return l.End(ctx) })
+	return v.locate(ctx, placed, func(l *logview.Log) (logview.Answer, error) { return l.End(ctx) })
 }
 
 // OffsetForTimestamp finds the first record, at or after the log start, whose
 // timestamp is at or after ts. With scan it does not go by the indexes.
 func (v *View) OffsetForTimestamp(ctx context.Context, ts int64, scan bool) (Location, error) {
-	return v.locate(ctx, false, func(l *logview.Log) (logview.Answer, error) { return l.AtOrAfter(ctx, ts, scan) })
+	way := byTimes
+	if scan {
+		way = listed
+	}
+	return v.locate(ctx, way, func(l *logview.Log) (logview.Answer, error) { return l.AtOrAfter(ctx, ts, scan) })
 }
 
 // OffsetOfMaxTimestamp finds the earliest record with the largest timestamp.
 // With scan it does not go by the indexes.
 func (v *View) OffsetOfMaxTimestamp(ctx context.Context, scan bool) (Location, error) {
-	return v.locate(ctx, true, func(l *logview.Log) (logview.Answer, error) { return l.Largest(ctx, scan) })
+	return v.locate(ctx, placed, func(l *logview.Log) (logview.Answer, error) { return l.Largest(ctx, scan) })
 }

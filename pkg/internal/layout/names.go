@@ -99,6 +99,11 @@ func List(t source.Tree, dir string) (*Listing, error) {
 	if err != nil {
 		return nil, err
 	}
+	return ListingOf(t, dir, entries)
+}
+
+// ListingOf is List for a caller that has read the directory.
+func ListingOf(t source.Tree, dir string, entries []source.Entry) (*Listing, error) {
 	l := &Listing{Source: t, Dir: dir, Entries: entries}
 	for _, e := range entries {
 		offset, suffix, ok := Parse(e.Name)

@@ -74,6 +74,11 @@ func (router) ReadDir(path string) ([]source.Entry, error) {
 	return ask("list", path, source.Tree.ReadDir)
 }
 
+// ReadDirTelling keeps the parts that source.ReadDirTelling has on this machine.
+func (router) ReadDirTelling(path string, tell func([]source.Entry)) ([]source.Entry, error) {
+	return ask("list", path, func(t source.Tree, name string) ([]source.Entry, error) { return source.ReadDirTelling(t, name, tell) })
+}
+
 func (router) Real(path string) string {
 	at, err := locate(path)
 	switch {

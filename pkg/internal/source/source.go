@@ -85,8 +85,8 @@ func ReadRange(f io.ReaderAt, path string, position, length int64) ([]byte, erro
 	return data[:n], nil
 }
 
-// ReadEnd fills buf with the last bytes of a file, and gives the file's size. It
-// is false on any failure, for a caller that has a slower way which says why.
+// ReadEnd fills buf with the last bytes of a file that was listed as a regular one, and
+// gives its size. It is false on any failure, for a caller that has a slower way which says why.
 func ReadEnd(t Tree, path string, buf []byte) (size int64, ok bool) {
 	if direct, is := t.(interface {
 		ReadEnd(string, []byte) (int64, bool)
@@ -100,6 +100,17 @@ func ReadEnd(t Tree, path string, buf []byte) (size int64, ok bool) {
 	defer f.Close()
 	n, _ := f.ReadAt(buf, max(size-int64(len(buf)), 0))
 	return size, n == len(buf)
+}
+
+// ReadDirTelling is ReadDir. A tree that lists in parts also hands each to tell as it
+// comes, in no order. Those are only hints: some may be left out.
+func ReadDirTelling(t Tree, path string, tell func(part []Entry)) ([]Entry, error) {
+	if parts, is := t.(interface {
+		ReadDirTelling(string, func([]Entry)) ([]Entry, error)
+	}); is {
+		return parts.ReadDirTelling(path, tell)
+	}
+	return t.ReadDir(path)
 }
 
 // Missing reports whether err says that a file does not exist.

@@ -22,7 +22,7 @@ const (
 // listDirect does without the two allocations that os.ReadDir has for each name, which
 // count among thousands of segments. It is false on any failure, and at anything but
 // files, directories and links: os.ReadDir then says what that is.
-func listDirect(path string) ([]source.Entry, bool) {
+func listDirect(path string, tell func([]source.Entry)) ([]source.Entry, bool) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, false
@@ -41,6 +41,7 @@ func listDirect(path string) ([]source.Entry, bool) {
 		if !ok {
 			return nil, false
 		}
+		tell(part)
 		parts = append(parts, part)
 	}
 	entries := slices.Concat(parts...)

@@ -4,4 +4,4 @@ package vfs
 
 import "logtool/pkg/internal/source"
 
-func listDirect(string) ([]source.Entry, bool) { return nil, false }
+func listDirect(string, func([]source.Entry)) ([]source.Entry, bool) { return nil, false }

@@ -85,8 +85,12 @@ func describe(fi fs.FileInfo, err error) (source.Info, error) {
 	return info, nil
 }
 
-func (osFS) ReadDir(path string) ([]source.Entry, error) {
-	if entries, ok := listDirect(path); ok {
+func (o osFS) ReadDir(path string) ([]source.Entry, error) {
+	return o.ReadDirTelling(path, func([]source.Entry) {})
+}
+
+func (osFS) ReadDirTelling(path string, tell func([]source.Entry)) ([]source.Entry, error) {
+	if entries, ok := listDirect(path, tell); ok {
 		return entries, nil
 	}
 	list, err := os.ReadDir(path)

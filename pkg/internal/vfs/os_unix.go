@@ -38,12 +38,12 @@ func (osFS) ReadEnd(path string, buf []byte) (int64, bool) {
 		return 0, false
 	}
 	defer func() { _ = unix.Close(fd) }()
-	var st unix.Stat_t
-	if unix.Fstat(fd, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
+	size, err := unix.Seek(fd, 0, io.SeekEnd) // cheaper than a stat; a FIFO fails here, and a directory at the read
+	if err != nil {
 		return 0, false
 	}
-	n, _ := unix.Pread(fd, buf, max(st.Size-int64(len(buf)), 0))
-	return st.Size, n == len(buf)
+	n, _ := unix.Pread(fd, buf, max(size-int64(len(buf)), 0))
+	return size, n == len(buf)
 }
 
 func (osFS) SyncDir(path string) error {

@@ -35,11 +35,16 @@ type Log struct {
 	floor  int64 // the log start by the ledger
 	live   bool  // when it was last looked at
 	placed bool
+	glance *glance // taken during the first listing, and dropped with it
 }
 
 // Open lists a partition's segments.
 func Open(p layout.Partition, logDir *evidence.LogDir) (*Log, error) {
-	l := &Log{Partition: p, logDir: logDir}
+	return open(&Log{Partition: p, logDir: logDir})
+}
+
+func open(l *Log) (*Log, error) {
+	p, logDir := l.Partition, l.logDir
 	if err := l.Relist(); err != nil {
 		return nil, err
 	}
@@ -92,7 +97,7 @@ func (l *Log) Relist() (err error) {
 		return nil
 	}
 	for wait := time.Millisecond; ; wait *= 2 {
-		if l.Listing, err = layout.List(l.Source, l.Dir); err != nil {
+		if l.Listing, err = l.list(); err != nil {
 			return err
 		}
 		// A swap of a compacted segment is soon over.
@@ -112,6 +117,18 @@ func (l *Log) Relist() (err error) {
 		l.Start = max(l.Start, l.Segments[0].Base)
 	}
 	return nil
+}
+
+func (l *Log) list() (*layout.Listing, error) {
+	if l.glance == nil || l.Listing != nil {
+		l.glance = nil
+		return layout.List(l.Source, l.Dir)
+	}
+	entries, err := source.ReadDirTelling(l.Source, l.Dir, l.glance.tell)
+	if err != nil {
+		return nil, err
+	}
+	return layout.ListingOf(l.Source, l.Dir, entries)
 }
 
 // Place puts misnamed segments where they belong, and reports whether it has just

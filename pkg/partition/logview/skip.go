@@ -5,8 +5,6 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-
-	"logtool/pkg/segment/segfile"
 )
 
 // heldAgainstLog is how many segments before a lookup's answer have their time
@@ -20,6 +18,10 @@ func (l *Log) skipOlder(ctx context.Context, first int, target int64) int {
 	if len(l.Segments)-first <= heldAgainstLog {
 		return first
 	}
+	seen := l.glance
+	if l.placed { // a segment may not be where its name says
+		seen = nil
+	}
 	var next, stop atomic.Int64
 	next.Store(int64(first))
 	stop.Store(int64(len(l.Segments) - 1))
@@ -28,7 +30,7 @@ func (l *Log) skipOlder(ctx context.Context, first int, target int64) int {
 		workers.Go(func() {
 			for i := next.Add(1) - 1; i < stop.Load(); i = next.Add(1) - 1 {
 				// Whatever is amiss, the close look will meet it again and say so.
-				if largest, ok := segfile.IndexedLargest(l.Segments[i]); ok && largest < target && ctx.Err() == nil {
+				if largest, ok := seen.largest(l.Segments[i]); ok && largest < target && ctx.Err() == nil {
 					continue
 				}
 				for was := stop.Load(); i < was && !stop.CompareAndSwap(was, i); {

@@ -87,10 +87,16 @@ func (f *File) readTail(from Place, entry index.TimeEntry) (e Ends, seen bool, e
 // IndexedLargest is a rolled segment's largest timestamp by its time index alone,
 // if that can be read and is not evidently wrong.
 func IndexedLargest(ref Ref) (int64, bool) {
+	e, ok := LastIndexed(ref)
+	return e.Timestamp, ok
+}
+
+// LastIndexed is the entry from which IndexedLargest has its answer.
+func LastIndexed(ref Ref) (index.TimeEntry, bool) {
 	data := make([]byte, index.TimeEntrySize)
 	size, ok := source.ReadEnd(ref.Source, ref.Sidecar(layout.TimeIndex), data)
 	e := index.Times{Base: ref.Base, Data: data}.At(0)
-	return e.Timestamp, ok && size%index.TimeEntrySize == 0 && e.Timestamp > 0 && ref.Base <= e.Offset && e.Offset < ref.Ceiling
+	return e, ok && size%index.TimeEntrySize == 0 && e.Timestamp > 0 && ref.Base <= e.Offset && e.Offset < ref.Ceiling
 }
 
 // First is the first intact batch, if there is one.
