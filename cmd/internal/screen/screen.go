@@ -12,11 +12,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/acarl005/stripansi"
 	"github.com/dustin/go-humanize"
 	"github.com/fatih/color"
-	"github.com/olekukonko/tablewriter"
-	"github.com/olekukonko/tablewriter/renderer"
-	"github.com/olekukonko/tablewriter/tw"
+	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 )
 
@@ -89,23 +88,33 @@ func (s *Screen) Command(lead, command string) { s.Line(lead, s.Paint(command, c
 // Table writes painted cells in columns. A heading that starts with ">" is
 // aligned to the right.
 func (s *Screen) Table(indent string, headings []string, rows [][]string) {
-	var align tw.Alignment
 	var head []string
-	for _, h := range headings {
-		name, right := strings.CutPrefix(h, ">")
-		head, align = append(head, s.Paint(name, color.Bold)), append(align, map[bool]tw.Align{true: tw.AlignRight, false: tw.AlignLeft}[right])
+	widths, right := map[int]int{}, map[int]bool{} // by column
+	for i, h := range headings {
+		h, right[i] = strings.CutPrefix(h, ">")
+		head = append(head, s.Paint(h, color.Bold))
 	}
-	var out strings.Builder
-	table := tablewriter.NewTable(&out,
-		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{Borders: tw.BorderNone, Settings: tw.Settings{Lines: tw.LinesNone, Separators: tw.SeparatorsNone}})),
-		tablewriter.WithPadding(tw.Padding{Right: "  ", Overwrite: true}), tablewriter.WithAlignment(align),
-		tablewriter.WithRowAutoWrap(tw.WrapNone), tablewriter.WithTrimSpace(tw.Off))
-	_ = table.Bulk(append([][]string{head}, rows...)) // strings into memory cannot fail
-	_ = table.Render()
-	for line := range strings.Lines(out.String()) {
-		s.Line(indent, strings.TrimRight(line, " \n"))
+	rows = append([][]string{head}, rows...)
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], widthOf(cell))
+		}
+	}
+	for _, row := range rows {
+		line := ""
+		for i, cell := range row {
+			if pad := strings.Repeat(" ", widths[i]-widthOf(cell)); right[i] {
+				line += pad + cell + "  "
+			} else {
+				line += cell + pad + "  "
+			}
+		}
+		s.Line(indent, strings.TrimRight(line, " "))
 	}
 }
+
+// widthOf is the number of columns that painted text takes.
+func widthOf(painted string) int { return runewidth.StringWidth(stripansi.Strip(painted)) }
 
 // Time formats epoch milliseconds; "-" if there are none.
 func (s *Screen) Time(millis int64, layout string) string {
