@@ -14,7 +14,7 @@ func Update(sum uint32, data []byte) uint32 {
 	return plain(sum, data)
 }
 
-// block is the least that fold takes.
+// block is the least that fold takes: a block of gen/main.go.
 const block = 96
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

@@ -18,8 +18,7 @@ const (
 	minSpanBytes = 256 << 10
 	// cachedRate is the least, in bytes a second, that the page cache delivers.
 	cachedRate = 3 << 30
-	// coldLag is how far behind that rate reads must fall to be taken for a disk's. One read
-	// counts for a quarter at most, since a fresh buffer or a busy processor delays it too.
+	// coldLag is how far behind that rate reads must fall to be taken for a disk's.
 	coldLag = 2 * time.Millisecond
 	// minDepth spans are in hand, so that a worker which is held up does not soon stop the others.
 	minDepth = 12
@@ -27,10 +26,10 @@ const (
 	workerMaxBytes = 4 << 20
 )
 
-// ahead checksums a file on several goroutines. Each takes a span and lists the
-// intact batches that start in it. That a batch stands at a position is a fact,
-// whether or not the log's chain of batches leads there, so the scanner takes
-// what it finds listed and reads everything else, all damage included, itself.
+// ahead checksums a file on several goroutines, the scanner's among them. Each takes a
+// span and lists the intact batches that start in it. That a batch stands at a position
+// is a fact, whether or not the log's chain of batches leads there, so the scanner
+// takes what it finds listed and reads everything else, all damage included, itself.
 type ahead struct {
 	spans   chan *span // in order
 	free    chan *span
@@ -132,8 +131,8 @@ func (a *ahead) claim(s *Scanner, sp *span) bool {
 	a.next = sp.end
 	a.spans <- sp
 
-	length := sp.end - sp.start
-	if a.lag.Load() > int64(coldLag) {
+	length, cold := sp.end-sp.start, a.lag.Load() > int64(coldLag)
+	if cold {
 		defer a.mu.Unlock()
 	} else {
 		a.mu.Unlock()
@@ -142,7 +141,10 @@ func (a *ahead) claim(s *Scanner, sp *span) bool {
 	s.err, s.stop = nil, sp.end
 	began := time.Now()
 	s.peek(sp.start, int(length))
-	late := min(time.Since(began)-time.Duration(length)*time.Second/cachedRate, coldLag/4)
+	late := time.Since(began) - time.Duration(length)*time.Second/cachedRate
+	if !cold { // a fresh buffer or a busy processor delays a read too, so it takes several
+		late = min(late, coldLag/4)
+	}
 	a.lag.Store(int64(min(max(time.Duration(a.lag.Load())+late, 0), 2*coldLag)))
 	return true
 }

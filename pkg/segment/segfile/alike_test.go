@@ -52,7 +52,7 @@ func TestAlikeGivesWhatNextWould(t *testing.T) {
 				all = append(all, *r.Item())
 				run := r.Alike()
 				for _, it := range run {
-					if it.Attributes.Has(batch.Transactional) || ref.Ceiling > 0 && it.LastOffset >= ref.Ceiling {
+					if it.LeaderEpoch != all[len(all)-1].LeaderEpoch || it.Attributes.Has(batch.Transactional) || ref.Ceiling > 0 && it.LastOffset >= ref.Ceiling {
 						t.Fatalf("seed %d: %+v is not like the batch before", seed, it)
 					}
 				}
