@@ -8,14 +8,14 @@ import "hash/crc32"
 
 // Update is crc32.Update with the Castagnoli polynomial.
 func Update(sum uint32, data []byte) uint32 {
-	if canFold && len(data) >= block {
+	if canFold && len(data) >= wide {
 		return fold(sum, data)
 	}
 	return plain(sum, data)
 }
 
-// block is the least that fold takes: a block of gen/main.go.
-const block = 96
+// wide is the bytes in a register, and the least that fold takes.
+const wide = 64
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 

@@ -20,8 +20,8 @@ func agree(t *testing.T, sum uint32, data []byte) {
 
 func TestEveryLengthAndAlignment(t *testing.T) {
 	data, random := noise(1<<20), rand.New(rand.NewPCG(1, 2))
-	for length := range 20 * block {
-		for start := range block {
+	for length := range 32 * wide {
+		for start := range wide {
 			agree(t, random.Uint32(), data[start:start+length])
 		}
 	}
@@ -29,7 +29,7 @@ func TestEveryLengthAndAlignment(t *testing.T) {
 }
 
 func FuzzUpdate(f *testing.F) {
-	for _, n := range []int{0, block, 4*block - 1, 13*block + 15} {
+	for _, n := range []int{0, wide, 4*wide - 1, 13*wide + 15} {
 		f.Add(uint32(n), noise(n))
 	}
 	f.Fuzz(agree)

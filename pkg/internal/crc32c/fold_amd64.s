@@ -16,6 +16,10 @@ DATA byAll<>+0(SB)/8, $0x0000000000ac29cf
 DATA byAll<>+8(SB)/8, $0x00000000d270f1a2
 GLOBL byAll<>(SB), RODATA|NOPTR, $16
 
+DATA byWide<>+0(SB)/8, $0x00000000740eef02
+DATA byWide<>+8(SB)/8, $0x000000009e4addf8
+GLOBL byWide<>(SB), RODATA|NOPTR, $16
+
 DATA toLastLane<>+0(SB)/8, $0x000000001c291d04
 DATA toLastLane<>+8(SB)/8, $0x00000000ddc0152b
 DATA toLastLane<>+16(SB)/8, $0x000000003da6d0cb
@@ -29,21 +33,16 @@ GLOBL toLastLane<>(SB), RODATA|NOPTR, $64
 // func fold(sum uint32, data []byte) uint32
 // Requires: AVX, AVX2, AVX512F, SSE4.2, VPCLMULQDQ
 TEXT ·fold(SB), NOSPLIT, $0-36
-	MOVL            sum+0(FP), AX
-	MOVQ            data_base+8(FP), CX
-	MOVQ            data_len+16(FP), DX
-	NOTL            AX
-	CRC32Q          (CX), AX
-	CRC32Q          8(CX), AX
-	CRC32Q          16(CX), AX
-	CRC32Q          24(CX), AX
-	VMOVD           AX, X0
-	VPXORQ          32(CX), Z0, Z0
-	VBROADCASTI32X4 byBlock<>+0(SB), Z1
-	ADDQ            $0x00000060, CX
-	SUBQ            $0x00000060, DX
-	CMPQ            DX, $0x00000120
-	JB              single
+	MOVL   sum+0(FP), AX
+	MOVQ   data_base+8(FP), CX
+	MOVQ   data_len+16(FP), DX
+	NOTL   AX
+	VMOVD  AX, X0
+	VPXORQ (CX), Z0, Z0
+	ADDQ   $0x00000040, CX
+	SUBQ   $0x00000040, DX
+	CMPQ   DX, $0x00000120
+	JB     single
 
 	// Four blocks at a time, and then those four into one.
 	XORL            AX, AX
@@ -51,25 +50,25 @@ TEXT ·fold(SB), NOSPLIT, $0-36
 	CRC32Q          8(CX), AX
 	CRC32Q          16(CX), AX
 	CRC32Q          24(CX), AX
-	VMOVD           AX, X2
-	VPXORQ          32(CX), Z2, Z2
+	VMOVD           AX, X1
+	VPXORQ          32(CX), Z1, Z1
 	XORL            AX, AX
 	CRC32Q          96(CX), AX
 	CRC32Q          104(CX), AX
 	CRC32Q          112(CX), AX
 	CRC32Q          120(CX), AX
-	VMOVD           AX, X3
-	VPXORQ          128(CX), Z3, Z3
+	VMOVD           AX, X2
+	VPXORQ          128(CX), Z2, Z2
 	XORL            AX, AX
 	CRC32Q          192(CX), AX
 	CRC32Q          200(CX), AX
 	CRC32Q          208(CX), AX
 	CRC32Q          216(CX), AX
-	VMOVD           AX, X4
-	VPXORQ          224(CX), Z4, Z4
+	VMOVD           AX, X3
+	VPXORQ          224(CX), Z3, Z3
 	ADDQ            $0x00000120, CX
 	SUBQ            $0x00000120, DX
-	VBROADCASTI32X4 byAll<>+0(SB), Z5
+	VBROADCASTI32X4 byAll<>+0(SB), Z4
 	CMPQ            DX, $0x00000180
 	JB              below384
 
@@ -79,85 +78,80 @@ by384:
 	CRC32Q     8(CX), AX
 	CRC32Q     16(CX), AX
 	CRC32Q     24(CX), AX
-	VMOVD      AX, X6
-	VPXORQ     32(CX), Z6, Z6
-	VPCLMULQDQ $0x00, Z5, Z0, Z7
-	VPCLMULQDQ $0x11, Z5, Z0, Z0
-	VPTERNLOGQ $0x96, Z6, Z7, Z0
+	VMOVD      AX, X5
+	VPXORQ     32(CX), Z5, Z5
+	VPCLMULQDQ $0x00, Z4, Z0, Z6
+	VPCLMULQDQ $0x11, Z4, Z0, Z0
+	VPTERNLOGQ $0x96, Z5, Z6, Z0
 	XORL       AX, AX
 	CRC32Q     96(CX), AX
 	CRC32Q     104(CX), AX
 	CRC32Q     112(CX), AX
 	CRC32Q     120(CX), AX
-	VMOVD      AX, X8
-	VPXORQ     128(CX), Z8, Z8
-	VPCLMULQDQ $0x00, Z5, Z2, Z7
-	VPCLMULQDQ $0x11, Z5, Z2, Z2
-	VPTERNLOGQ $0x96, Z8, Z7, Z2
+	VMOVD      AX, X7
+	VPXORQ     128(CX), Z7, Z7
+	VPCLMULQDQ $0x00, Z4, Z1, Z6
+	VPCLMULQDQ $0x11, Z4, Z1, Z1
+	VPTERNLOGQ $0x96, Z7, Z6, Z1
 	XORL       AX, AX
 	CRC32Q     192(CX), AX
 	CRC32Q     200(CX), AX
 	CRC32Q     208(CX), AX
 	CRC32Q     216(CX), AX
-	VMOVD      AX, X9
-	VPXORQ     224(CX), Z9, Z9
-	VPCLMULQDQ $0x00, Z5, Z3, Z7
-	VPCLMULQDQ $0x11, Z5, Z3, Z3
-	VPTERNLOGQ $0x96, Z9, Z7, Z3
+	VMOVD      AX, X8
+	VPXORQ     224(CX), Z8, Z8
+	VPCLMULQDQ $0x00, Z4, Z2, Z6
+	VPCLMULQDQ $0x11, Z4, Z2, Z2
+	VPTERNLOGQ $0x96, Z8, Z6, Z2
 	XORL       AX, AX
 	CRC32Q     288(CX), AX
 	CRC32Q     296(CX), AX
 	CRC32Q     304(CX), AX
 	CRC32Q     312(CX), AX
-	VMOVD      AX, X10
-	VPXORQ     320(CX), Z10, Z10
-	VPCLMULQDQ $0x00, Z5, Z4, Z7
-	VPCLMULQDQ $0x11, Z5, Z4, Z4
-	VPTERNLOGQ $0x96, Z10, Z7, Z4
+	VMOVD      AX, X9
+	VPXORQ     320(CX), Z9, Z9
+	VPCLMULQDQ $0x00, Z4, Z3, Z6
+	VPCLMULQDQ $0x11, Z4, Z3, Z3
+	VPTERNLOGQ $0x96, Z9, Z6, Z3
 	ADDQ       $0x00000180, CX
 	SUBQ       $0x00000180, DX
 	CMPQ       DX, $0x00000180
 	JAE        by384
 
 below384:
-	VPCLMULQDQ      $0x00, Z1, Z0, Z5
+	VBROADCASTI32X4 byBlock<>+0(SB), Z4
+	VPCLMULQDQ      $0x00, Z4, Z0, Z5
+	VPCLMULQDQ      $0x11, Z4, Z0, Z0
+	VPTERNLOGQ      $0x96, Z1, Z5, Z0
+	VPCLMULQDQ      $0x00, Z4, Z2, Z1
+	VPCLMULQDQ      $0x11, Z4, Z2, Z2
+	VPTERNLOGQ      $0x96, Z3, Z1, Z2
+	VBROADCASTI32X4 byTwo<>+0(SB), Z1
+	VPCLMULQDQ      $0x00, Z1, Z0, Z3
 	VPCLMULQDQ      $0x11, Z1, Z0, Z0
-	VPTERNLOGQ      $0x96, Z2, Z5, Z0
-	VPCLMULQDQ      $0x00, Z1, Z3, Z2
-	VPCLMULQDQ      $0x11, Z1, Z3, Z3
-	VPTERNLOGQ      $0x96, Z4, Z2, Z3
-	VBROADCASTI32X4 byTwo<>+0(SB), Z2
-	VPCLMULQDQ      $0x00, Z2, Z0, Z4
-	VPCLMULQDQ      $0x11, Z2, Z0, Z0
-	VPTERNLOGQ      $0x96, Z3, Z4, Z0
+	VPTERNLOGQ      $0x96, Z2, Z3, Z0
 
 single:
-	CMPQ DX, $0x00000060
-	JB   below96
+	VBROADCASTI32X4 byWide<>+0(SB), Z1
+	CMPQ            DX, $0x00000040
+	JB              below64
 
-by96:
-	XORL       AX, AX
-	CRC32Q     (CX), AX
-	CRC32Q     8(CX), AX
-	CRC32Q     16(CX), AX
-	CRC32Q     24(CX), AX
-	VMOVD      AX, X11
-	VPXORQ     32(CX), Z11, Z11
+by64:
 	VPCLMULQDQ $0x00, Z1, Z0, Z2
 	VPCLMULQDQ $0x11, Z1, Z0, Z0
-	VPTERNLOGQ $0x96, Z11, Z2, Z0
-	ADDQ       $0x00000060, CX
-	SUBQ       $0x00000060, DX
-	CMPQ       DX, $0x00000060
-	JAE        by96
+	VPTERNLOGQ $0x96, (CX), Z2, Z0
+	ADDQ       $0x00000040, CX
+	SUBQ       $0x00000040, DX
+	CMPQ       DX, $0x00000040
+	JAE        by64
 
-below96:
+below64:
 	// Four lanes into one, and that into a checksum.
 	VMOVDQU64     toLastLane<>+0(SB), Z1
-	VEXTRACTI32X4 $0x03, Z0, X12
+	VEXTRACTI32X4 $0x03, Z0, X10
 	VPCLMULQDQ    $0x00, Z1, Z0, Z2
 	VPCLMULQDQ    $0x11, Z1, Z0, Z0
-	VPTERNLOGQ    $0x96, Z12, Z2, Z0
+	VPTERNLOGQ    $0x96, Z10, Z2, Z0
 	VEXTRACTI64X4 $0x01, Z0, Y1
 	VPXOR         Y1, Y0, Y0
 	VEXTRACTI128  $0x01, Y0, X1
@@ -169,20 +163,7 @@ below96:
 	CRC32Q        BX, AX
 	VZEROUPPER
 
-	// What fills no block, by the bits of its length.
-	TESTQ  $0x00000040, DX
-	JZ     no64
-	CRC32Q (CX), AX
-	CRC32Q 8(CX), AX
-	CRC32Q 16(CX), AX
-	CRC32Q 24(CX), AX
-	CRC32Q 32(CX), AX
-	CRC32Q 40(CX), AX
-	CRC32Q 48(CX), AX
-	CRC32Q 56(CX), AX
-	ADDQ   $0x00000040, CX
-
-no64:
+	// What fills no register, by the bits of its length.
 	TESTQ  $0x00000020, DX
 	JZ     no32
 	CRC32Q (CX), AX

@@ -20,10 +20,17 @@ func (e *Epochs) Add(h *batch.Header, position int64) bool {
 		return false
 	}
 	if n := len(*e); n > 0 && (*e)[n-1].Epoch == h.LeaderEpoch {
-		run := &(*e)[n-1]
-		run.Last, run.Batches = h.LastOffset, run.Batches+1
+		e.Extend(h, 1)
 		return false
 	}
 	*e = append(*e, EpochRun{h.LeaderEpoch, h.BaseOffset, h.LastOffset, 1, position, h.Size})
 	return true
+}
+
+// Extend takes in so many more batches of the last one's format and epoch, up to last.
+func (e *Epochs) Extend(last *batch.Header, batches int64) {
+	if last.Magic >= 2 {
+		run := &(*e)[len(*e)-1]
+		run.Last, run.Batches = last.LastOffset, run.Batches+batches
+	}
 }

@@ -42,13 +42,18 @@ func Resume(offsets index.Offsets, times index.Times) Indexes {
 // Add takes in the batch at position, and indexes it if more than interval
 // bytes lie between it and the last entry. A negative interval forces an entry.
 func (x *Indexes) Add(h *batch.Header, position, interval int64) {
-	if h.MaxTimestamp > x.Largest.Timestamp {
-		x.Largest = index.TimeEntry{Timestamp: h.MaxTimestamp, Offset: h.LastOffset}
-	}
+	x.Note(h)
 	if position-x.indexed > interval {
 		x.Offsets.Append(index.OffsetEntry{Offset: h.LastOffset, Position: position})
 		x.indexed = position
 		x.Seal()
+	}
+}
+
+// Note is Add for a batch that gets no entry.
+func (x *Indexes) Note(h *batch.Header) {
+	if h.MaxTimestamp > x.Largest.Timestamp {
+		x.Largest = index.TimeEntry{Timestamp: h.MaxTimestamp, Offset: h.LastOffset}
 	}
 }
 

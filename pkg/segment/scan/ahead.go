@@ -161,7 +161,9 @@ func (s *Scanner) list(sp *span) {
 			}
 		}
 		n := len(items)
-		items = slices.Grow(items, 1)
+		if items = slices.Grow(items, 1); n >= spanItems/8 && cap(items) < spanItems { // small batches: spare the steps between
+			items = slices.Grow(items, spanItems)
+		}
 		it := &items[:n+1][n]
 		if searches == 0 || !s.batchAt(pos, it) { // a span starts anywhere, so its first bytes are not believed
 			if searches++; searches > 8 || !s.find(&pos, sp.end, workerMaxBytes, &it.Header) || !s.batchAt(pos, it) {

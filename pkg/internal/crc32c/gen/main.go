@@ -4,7 +4,7 @@
 // multiplied by x^(8·n) and added to those that lie n bytes on. So the data is folded
 // towards its end, four such lanes to a register. Likewise the checksum of some bytes can
 // be added to the four after them. So the CRC32 instruction, which runs on other units of
-// the processor, takes the first third of each block, and only the rest is multiplied.
+// the processor, takes the first third of each block of long data, and only the rest is multiplied.
 package main
 
 import (
@@ -79,25 +79,20 @@ func absorb(sum reg.GPVirtual, at Mem, n int) {
 	}
 }
 
-// shrink gives a register that stands for a block, and the checksum before it.
-func shrink(sum reg.GPVirtual, at Mem) reg.VecVirtual {
-	lanes := ZMM()
+// shrink gives a register that stands for a block.
+func shrink(at Mem) reg.VecVirtual {
+	lanes, sum := ZMM(), GP64()
+	XORL(sum.As32(), sum.As32())
 	absorb(sum, at, lead)
 	VMOVD(sum.As32(), lanes.AsX())
 	VPXORQ(at.Offset(lead), lanes, lanes)
 	return lanes
 }
 
-func zero() reg.GPVirtual {
-	r := GP64()
-	XORL(r.As32(), r.As32())
-	return r
-}
-
 func main() {
 	ConstraintExpr("!purego")
 	byBlock, byTwo, byAll := factors("byBlock", block), factors("byTwo", 2*block), factors("byAll", ways*block)
-	toLastLane := factors("toLastLane", 48, 32, 16, 0)
+	byWide, toLastLane := factors("byWide", wide), factors("toLastLane", 48, 32, 16, 0)
 
 	TEXT("fold", NOSPLIT, "func(sum uint32, data []byte) uint32")
 	sum := GP64()
@@ -122,29 +117,33 @@ func main() {
 	}
 
 	NOTL(sum.As32())
-	first, next := shrink(sum, at), forAllLanes(byBlock)
-	pass(block)
+	first := ZMM()
+	VMOVD(sum.As32(), first.AsX())
+	VPXORQ(at, first, first)
+	pass(wide)
 	CMPQ(left, U32((ways-1)*block))
 	JB(LabelRef("single"))
 
 	Comment("Four blocks at a time, and then those four into one.")
 	sums := []reg.VecVirtual{first}
 	for i := range ways - 1 {
-		sums = append(sums, shrink(zero(), at.Offset(i*block)))
+		sums = append(sums, shrink(at.Offset(i*block)))
 	}
 	pass((ways - 1) * block)
 	far := forAllLanes(byAll)
 	while(ways*block, func() {
 		for i, s := range sums {
-			move(s, far, shrink(zero(), at.Offset(i*block)))
+			move(s, far, shrink(at.Offset(i*block)))
 		}
 	})
+	next := forAllLanes(byBlock)
 	move(first, next, sums[1])
 	move(sums[2], next, sums[3])
 	move(first, forAllLanes(byTwo), sums[2])
 
 	Label("single")
-	while(block, func() { move(first, next, shrink(zero(), at)) })
+	near := forAllLanes(byWide)
+	while(wide, func() { move(first, near, at) })
 
 	Comment("Four lanes into one, and that into a checksum.")
 	by, last, upper, word := ZMM(), ZMM(), ZMM(), GP64()
@@ -162,8 +161,8 @@ func main() {
 	CRC32Q(word, sum)
 	VZEROUPPER()
 
-	Comment("What fills no block, by the bits of its length.")
-	for n := wide; n > 0; n /= 2 {
+	Comment("What fills no register, by the bits of its length.")
+	for n := wide / 2; n > 0; n /= 2 {
 		skip := fmt.Sprint("no", n)
 		TESTQ(U32(n), left)
 		JZ(LabelRef(skip))

@@ -54,7 +54,9 @@ func (c *indexCheck) add(it *scan.Item) {
 	if it.MaxTimestamp > c.derived.Largest.Timestamp {
 		c.largestAt = it.Position
 	}
-	c.derived.Add(&it.Header, it.Position, c.interval)
+	if c.derived.Note(&it.Header); c.interval < math.MaxInt64 {
+		c.derived.Add(&it.Header, it.Position, c.interval)
+	}
 	c.lastSeen = it.LastOffset
 }
 

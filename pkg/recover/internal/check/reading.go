@@ -83,15 +83,17 @@ func (p *Diagnosis) scan(s *Segment, f *segfile.File, state txnState) (*Reading,
 	return r, nil
 }
 
-// count takes in an intact batch.
-func (r *Reading) count(it *scan.Item, indexes *indexCheck) {
-	r.End = it.LastOffset + 1
-	r.Batches, r.Records, r.Bytes = r.Batches+1, r.Records+int64(it.Count), r.Bytes+it.Length
-	r.epochs.Add(&it.Header, it.Position)
-	if !it.Attributes.Has(batch.Control) {
-		r.newestData = max(r.newestData, it.MaxTimestamp)
+// countAlike takes in data batches that are only more of the one before.
+func (r *Reading) countAlike(run []scan.Item, indexes *indexCheck) {
+	records, newest := r.Records, r.newestData
+	for i := range run {
+		records, newest = records+int64(run[i].Count), max(newest, run[i].MaxTimestamp)
+		indexes.add(&run[i])
 	}
-	indexes.add(it)
+	n, last := int64(len(run)), &run[len(run)-1]
+	r.Batches, r.Records, r.Bytes = r.Batches+n, records, r.Bytes+last.End()-r.Size
+	r.Size, r.End, r.newestData = last.End(), last.LastOffset+1, newest
+	r.epochs.Extend(&last.Header, n)
 }
 
 // follow is the one loop over a segment's batches.
@@ -126,16 +128,20 @@ func follow(scanner *segfile.Reader, s *Segment, indexes *indexCheck, txns *txnC
 		if r.overflowAt == nil && s.Base >= 0 && it.LastOffset-s.Base > math.MaxInt32 {
 			r.overflowAt = new(last)
 		}
-		r.count(it, indexes)
+		r.End = it.LastOffset + 1
+		r.Batches, r.Records, r.Bytes = r.Batches+1, r.Records+int64(it.Count), r.Bytes+it.Length
+		r.epochs.Add(&it.Header, it.Position)
+		indexes.add(it)
 		if it.Attributes.Has(batch.Transactional) {
 			txns.add(it)
 		}
+		if !it.Attributes.Has(batch.Control) {
+			r.newestData = max(r.newestData, it.MaxTimestamp)
+		}
 		if run := scanner.Alike(); len(run) > 0 {
-			for i := range run {
-				r.count(&run[i], indexes)
-			}
+			r.countAlike(run, indexes)
 			it = &run[len(run)-1]
-			r.Size, last = it.End(), Mark{it.Header, it.Position}
+			last = Mark{it.Header, it.Position}
 		}
 	}
 	if r.gaps.count > maxGaps {

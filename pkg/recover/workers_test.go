@@ -1,0 +1,49 @@
+package recover_test
+
+import (
+	"path/filepath"
+	"reflect"
+	"slices"
+	"testing"
+
+	"logtool/pkg/internal/fixture"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/recover"
+	"logtool/pkg/segment/batch"
+)
+
+// With workers, most small batches are counted many at once.
+func TestWorkersChangeNothingInALogOfSmallBatches(t *testing.T) {
+	var log []byte
+	for offset := int64(0); len(log) < 9<<20; offset += 3 {
+		data := fixture.Batch(t, offset, 3)
+		batch.Assign(data, offset, int32(offset/30_000))
+		log = append(log, data...)
+	}
+	sound := slices.Clone(log)
+	log[len(log)/2] ^= 1
+	var reports [2]*recover.Report
+	var repaired [2]map[string]string
+	for i := range reports {
+		t.Chdir(t.TempDir())
+		fixture.Write(t, layout.Name(0, layout.Log), log)
+		fixture.Write(t, "leader-epoch-checkpoint", []byte("0\n2\n0 0\n2 50000\n"))
+		options := recover.Options{Jobs: 1 + i}
+		var err error
+		reports[i], err = recover.Verify(t.Context(), []string{"."}, options)
+		fixture.Must(t, err)
+		fixture.Write(t, layout.Name(0, layout.Log), sound)
+		_, err = recover.Recover(t.Context(), []string{"."}, recover.Repair{Options: options})
+		fixture.Must(t, err)
+		repaired[i] = map[string]string{}
+		for _, path := range append(fixture.Glob(t, ".", "*index"), "leader-epoch-checkpoint") {
+			repaired[i][filepath.Base(path)] = string(fixture.Read(t, path))
+		}
+	}
+	if reports[0].OK || !reflect.DeepEqual(reports[0], reports[1]) {
+		t.Errorf("alone: %+v\nwith workers: %+v", reports[0], reports[1])
+	}
+	if len(repaired[0]) != 3 || !reflect.DeepEqual(repaired[0], repaired[1]) {
+		t.Errorf("the %d rebuilt files differ", len(repaired[0]))
+	}
+}
