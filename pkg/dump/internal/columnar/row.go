@@ -100,6 +100,23 @@ func appendText(dst, text []byte) []byte {
 // columns is some rows. Its values point into the bytes that they came from.
 type columns [columnCount][]parquet.Value
 
+// Setting a value's levels is slow, so those without content are made once.
+var (
+	aborted = [2]parquet.Value{parquet.BooleanValue(false).Level(0, 0, abortedColumn), parquet.BooleanValue(true).Level(0, 0, abortedColumn)}
+	nulls   = func() (all [columnCount][2][2]parquet.Value) { // by repetition and definition
+		for column := range all {
+			for levels := range 4 {
+				all[column][levels/2][levels%2] = parquet.Value{}.Level(levels/2, levels%2, column)
+			}
+		}
+		return all
+	}()
+)
+
+func (c *columns) addNull(column, repetition, definition int) {
+	c[column] = append(c[column], nulls[column][repetition][definition])
+}
+
 // take adds the first row of data. It gives the bytes of the record itself, and the rest of data.
 func (c *columns) take(data []byte) (weight int64, rest []byte) {
 	const fixedBytes = 20
@@ -109,7 +126,7 @@ func (c *columns) take(data []byte) (weight int64, rest []byte) {
 	field := func(column, repetition, definition int) {
 		size := order.Uint32(rest)
 		if rest = rest[4:]; size == null {
-			add(column, parquet.Value{}, repetition, definition-1)
+			c.addNull(column, repetition, definition-1)
 		} else {
 			add(column, parquet.ByteArrayValue(rest[:size]), repetition, definition)
 			rest = rest[size:]
@@ -117,9 +134,9 @@ func (c *columns) take(data []byte) (weight int64, rest []byte) {
 	}
 	timestamp, flags := int64(order.Uint64(data[8:])), order.Uint32(data[16:])
 	add(offsetColumn, parquet.Int64Value(int64(order.Uint64(data))), 0, 0)
-	add(abortedColumn, parquet.BooleanValue(flags&1 != 0), 0, 0)
+	c[abortedColumn] = append(c[abortedColumn], aborted[flags&1])
 	if rest = data[fixedBytes:]; timestamp < 0 {
-		add(timestampColumn, parquet.Value{}, 0, 0)
+		c.addNull(timestampColumn, 0, 0)
 	} else {
 		add(timestampColumn, parquet.Int64Value(timestamp), 0, 1)
 	}
@@ -130,8 +147,8 @@ func (c *columns) take(data []byte) (weight int64, rest []byte) {
 		field(headerValueColumn, min(i, 1), 2)
 	}
 	if flags>>1 == 0 {
-		add(headerKeyColumn, parquet.Value{}, 0, 0)
-		add(headerValueColumn, parquet.Value{}, 0, 0)
+		c.addNull(headerKeyColumn, 0, 0)
+		c.addNull(headerValueColumn, 0, 0)
 	}
 	weight = int64(len(data) - len(rest))
 	field(decodedColumn, 0, 1)

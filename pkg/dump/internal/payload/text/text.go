@@ -40,7 +40,7 @@ func String(dst, s []byte) (_ []byte, valid bool) {
 	const piece = 48 << 10
 	dst = append(dst, '"')
 	switch {
-	case escape.Plain(s):
+	case len(s) < 16 && escape.Plain(s): // too short to repay the call
 		dst, valid = append(dst, s...), true
 	case len(s) <= piece:
 		dst, valid = escape.JSON(dst, s, false)
