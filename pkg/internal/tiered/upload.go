@@ -54,6 +54,11 @@ func (u *upload) load(suffix string) ([]byte, error) {
 	return u.parts[suffix].read(u.stem+suffix, 0, math.MaxInt64)
 }
 
+// mayHold reports whether a segment with this base can have an offset, and an end after it.
+func (u *upload) mayHold(offset int64) bool {
+	return offset >= u.base && offset-u.base <= math.MaxInt32 && offset < math.MaxInt64
+}
+
 // describe finds the upload's parts and its end, and reads little.
 func (u *upload) describe() (err error) {
 	u.parts = map[string]object{}
@@ -101,7 +106,7 @@ func (u *upload) followManifest() error {
 		}
 		u.parts[inIndexes[name]] = all.part(at.Position, at.Size)
 	}
-	if m.Segment != nil && m.Segment.EndOffset >= u.base {
+	if m.Segment != nil && u.mayHold(m.Segment.EndOffset) {
 		u.end, u.whole = m.Segment.EndOffset+1, true
 	}
 	if m.Compression {

@@ -56,7 +56,9 @@ func (u *upload) walk(limit int64, quick bool) (w walked, err error) {
 			break
 		}
 		first, length, current := int64At(head, 0), epochAt+int32At(head, lengthAt), head[magicAt] == 2
-		if head[magicAt] > 2 || length <= magicAt || current && length < headerSize || length > size-w.position || current && len(head) < headerSize || first < w.end || first-u.base > math.MaxInt32 {
+		if head[magicAt] > 2 || length <= magicAt || current && length < headerSize || length > size-w.position || current && len(head) < headerSize || first < w.end || !u.mayHold(first) {
+			break
+		} else if current && int32At(head, lastDeltaAt) >= math.MaxInt64-first {
 			break
 		} else if w.reached = first >= limit; w.reached {
 			break
