@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
@@ -34,19 +35,29 @@ func (v values) login() (sasl.Mechanism, error) {
 	return auth.AsSha512Mechanism(), nil
 }
 
-// parseJAAS reads the options of one login module, by the rules of Java's StreamTokenizer.
-func parseJAAS(text string) (options map[string]string, ok bool) {
+type grammar struct{ module, option, escape *regexp.Regexp }
+
+var jaas = sync.OnceValue(func() grammar {
 	const (
 		space  = `(?:\s|/\*.*?\*/|//[^\n]*)*`
 		word   = `[^\s=;"'/]+`
 		option = `(` + word + `)` + space + `=` + space + `("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|` + word + `)` + space
 	)
-	module := regexp.MustCompile(`^` + space + word + `\s` + space + `[A-Za-z]+\s` + space + `((?:` + option + `)*);` + space + `$`).FindStringSubmatch(text)
+	return grammar{
+		module: regexp.MustCompile(`^` + space + word + `\s` + space + `[A-Za-z]+\s` + space + `((?:` + option + `)*);` + space + `$`),
+		option: regexp.MustCompile(option),
+		escape: regexp.MustCompile(`\\(?:[0-3][0-7]{2}|[0-7]{1,2}|.)`),
+	}
+})
+
+// parseJAAS reads the options of one login module, by the rules of Java's StreamTokenizer.
+func parseJAAS(text string) (options map[string]string, ok bool) {
+	module := jaas().module.FindStringSubmatch(text)
 	if module == nil {
 		return nil, false
 	}
 	options = map[string]string{}
-	for _, pair := range regexp.MustCompile(option).FindAllStringSubmatch(module[1], -1) {
+	for _, pair := range jaas().option.FindAllStringSubmatch(module[1], -1) {
 		options[pair[1]] = unquote(pair[2])
 	}
 	return options, true
@@ -56,7 +67,7 @@ func unquote(token string) string {
 	if token[0] != '"' && token[0] != '\'' {
 		return token
 	}
-	return regexp.MustCompile(`\\(?:[0-3][0-7]{2}|[0-7]{1,2}|.)`).ReplaceAllStringFunc(token[1:len(token)-1], func(escape string) string {
+	return jaas().escape.ReplaceAllStringFunc(token[1:len(token)-1], func(escape string) string {
 		if code, err := strconv.ParseUint(escape[1:], 8, 8); err == nil {
 			return string(rune(code))
 		}

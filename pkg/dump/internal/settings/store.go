@@ -9,10 +9,13 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/youmark/pkcs8"
 	"software.sslmate.com/src/go-pkcs12"
 )
+
+var pemBlock = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)-----BEGIN ([A-Z ]+)-----(.*?)-----END`) })
 
 // store is what a key store or a trust store holds.
 type store struct {
@@ -23,8 +26,16 @@ type store struct {
 	keyDER       []byte
 }
 
+// refusePanic makes an error of what the libraries do when a cipher's lengths are wrong.
+func refusePanic(err *error) {
+	if recover() != nil {
+		*err = errors.New("its encrypted part is damaged")
+	}
+}
+
 // readFile goes by the content, as Java does: its default type, JKS, takes PKCS#12 too.
 func (s *store) readFile(data []byte, path, prefix, password string) (err error) {
+	defer refusePanic(&err)
 	switch {
 	case bytes.HasPrefix(data, []byte("\xfe\xed\xfe\xed")), bytes.HasPrefix(data, []byte("\xce\xce\xce\xce")):
 		return fmt.Errorf("is in Java's own format (JKS or JCEKS), not PKCS#12 or PEM. Convert it, and name the new file: "+
@@ -47,7 +58,7 @@ func (s *store) readFile(data []byte, path, prefix, password string) (err error)
 
 // readPEM takes blocks on one line too, as continued lines of a properties file leave them.
 func (s *store) readPEM(text string) error {
-	for _, block := range regexp.MustCompile(`(?s)-----BEGIN ([A-Z ]+)-----(.*?)-----END`).FindAllStringSubmatch(text, -1) {
+	for _, block := range pemBlock().FindAllStringSubmatch(text, -1) {
 		der, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(block[2]), ""))
 		switch kind := block[1]; {
 		case strings.HasSuffix(kind, "PRIVATE KEY"):
@@ -67,6 +78,7 @@ func (s *store) readPEM(text string) error {
 }
 
 func (s *store) privateKey(password string) (key crypto.PrivateKey, err error) {
+	defer refusePanic(&err)
 	switch s.keyKind {
 	case "":
 		if s.key == nil {
