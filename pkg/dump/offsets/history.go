@@ -130,7 +130,9 @@ func (h *history) slotOf(r *batch.Record, late bool) (*slot, error) {
 	var s *slot
 	switch wanted := h.Group == "" || key.Group == h.Group; {
 	case key.Commit:
-		if wanted {
+		const lengthsAndPartition = 2 + 2 + 4
+		name = name[:lengthsAndPartition+len(key.Group)+len(key.Topic)] // a broker reads no further
+		if s = h.slots[string(name)]; s == nil && wanted {
 			s = &slot{GroupKey: key}
 		}
 		h.slots[string(name)] = s
