@@ -17,7 +17,7 @@ func (m *Image) Cleaning(topic string, node int32) (deleteRetention, minLag time
 		if !set {
 			value, _ = m.setting(topic, node, "cleaner."+name)
 		}
-		if n, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64); err == nil {
+		if n, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64); err == nil && n >= 0 { // Kafka takes no other
 			return time.Duration(min(n, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond
 		}
 		return usual

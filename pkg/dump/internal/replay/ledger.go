@@ -89,7 +89,7 @@ func (l *ledger) marks() (marks []mark, err error) {
 			return nil, err
 		}
 		var m mark
-		if json.Unmarshal(data, &m) != nil || m.Version != markVersion || m.Records <= 0 {
+		if json.Unmarshal(data, &m) != nil || m.Version != markVersion || m.Records <= 0 || m.Rejected < 0 || m.Rejected > m.Records {
 			return nil, fmt.Errorf("%s: is damaged or of another version, so what was sent is not known; --restart starts over", path)
 		}
 		marks = append(marks, m)

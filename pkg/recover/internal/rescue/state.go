@@ -38,6 +38,12 @@ func (p *progress) lose(position, length int64) {
 	}
 }
 
+// possible reports whether all that it tells of lies within the file.
+func (p *progress) possible() bool {
+	outside := func(r [2]int64) bool { return r[0] < 0 || r[1] < 0 || r[0] > p.Size || r[1] > p.Size-r[0] }
+	return !outside([2]int64{0, p.Done}) && !slices.ContainsFunc(p.Gaps, outside)
+}
+
 type state struct {
 	path, heading string
 	files         map[string]progress
@@ -67,7 +73,7 @@ func load(dir, origin string) (*state, error) {
 	s.sound = int64(len(s.heading))
 	for line := range bytes.Lines(rest) {
 		var p progress
-		if s.finished = string(line) == lastLine; json.Unmarshal(line, &p) != nil || line[len(line)-1] != '\n' || p.Done < 0 || p.Done > p.Size {
+		if s.finished = string(line) == lastLine; json.Unmarshal(line, &p) != nil || line[len(line)-1] != '\n' || !p.possible() {
 			break
 		}
 		s.set(p)
