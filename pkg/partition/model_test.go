@@ -121,6 +121,7 @@ func (m *model) check(t *rapid.T) {
 func TestAgreesWithAModel(test *testing.T) {
 	checks := map[bool]string{false: "20", true: "500"}[os.Getenv("LOGTOOL_LONG") != ""]
 	fixture.Must(test, errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", checks), flag.Set("rapid.nofailfile", "true")))
+	fixture.SkipSyncs(test)
 	rapid.Check(test, func(t *rapid.T) {
 		m := &model{test: test, dir: test.TempDir(), config: partition.Config{
 			SegmentBytes: rapid.Int64Range(300, 8000).Draw(t, "segment"), IndexIntervalBytes: rapid.Int64Range(1, 600).Draw(t, "interval"),

@@ -16,11 +16,16 @@ import (
 // checkedFrom is where a batch's offset, length and epoch end.
 const checkedFrom = 16
 
-func seeds() (list []uint64) {
+// underRandomDamage tries a damaged partition for each of 80 seeds, or of 5,000 in a long run.
+func underRandomDamage(t *testing.T, try func(*testing.T, *world, []madeBatch)) {
+	fixture.SkipSyncs(t)
 	for seed := range map[bool]uint64{false: 80, true: 5000}[os.Getenv("LOGTOOL_LONG") != ""] {
-		list = append(list, seed)
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			w, made := randomlyDamaged(t, seed)
+			try(t, w, made)
+		})
 	}
-	return list
 }
 
 // madeBatch is a batch as it was generated, and as the damage left it.

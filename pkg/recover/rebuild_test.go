@@ -218,8 +218,8 @@ func (d dying) Rename(from, to string) error {
 }
 
 func TestInterruptedRebuildIsFinished(t *testing.T) {
+	fixture.SkipSyncs(t)
 	host := vfs.Host
-	defer func() { vfs.Host = host }()
 	stride := map[bool]int{true: 5, false: 1}[os.Getenv("LOGTOOL_LONG") == ""]
 	for _, lost := range []string{"n[12]", "n*"} {
 		for k, left := 0, -1; left < 0; k += stride {

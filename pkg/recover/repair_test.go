@@ -58,10 +58,9 @@ func TestAHoleCostsOnlyTheBatchesThatItTouches(t *testing.T) {
 // Under random damage a salvage keeps every untouched batch and invents none,
 // though records hold batches of their own.
 func TestSalvageUnderRandomDamage(t *testing.T) {
-	for _, seed := range seeds() {
-		w, made := randomlyDamaged(t, seed)
+	underRandomDamage(t, func(t *testing.T, w *world, made []madeBatch) {
 		if o := w.recover(recover.Repair{Salvage: true, Doubtful: recover.KeepDoubtful, Writing: recover.Writing{NoUndo: true}}); !o.OK {
-			t.Fatalf("seed %d: %+v", seed, o)
+			t.Fatalf("%+v", o)
 		}
 		var kept [][]byte
 		for _, path := range fixture.Glob(t, w.dir, "*.log") {
@@ -72,13 +71,13 @@ func TestSalvageUnderRandomDamage(t *testing.T) {
 			if len(kept) > 0 && bytes.Equal(kept[0][checkedFrom:], b.sound[checkedFrom:]) && (b.hit() || bytes.Equal(kept[0], b.sound)) {
 				kept = kept[1:]
 			} else if !b.hit() {
-				t.Fatalf("seed %d: the untouched batch at %d of %s is lost", seed, b.position, b.path)
+				t.Fatalf("the untouched batch at %d of %s is lost", b.position, b.path)
 			}
 		}
 		if len(kept) > 0 {
-			t.Fatalf("seed %d: %d batches are invented", seed, len(kept))
+			t.Fatalf("%d batches are invented", len(kept))
 		}
-	}
+	})
 }
 
 func committed(t *testing.T, dir string) string {

@@ -116,8 +116,7 @@ func TestRebuiltIndexesEqualABrokers(t *testing.T) {
 // In a log of several segments, each bad batch lies in an error that names its
 // file, and no untouched batch is called damaged.
 func TestVerifyUnderRandomDamage(t *testing.T) {
-	for _, seed := range seeds() {
-		w, made := randomlyDamaged(t, seed)
+	underRandomDamage(t, func(t *testing.T, w *world, made []madeBatch) {
 		findings := w.verify(recover.Full).Findings
 		for _, b := range made {
 			reported := slices.ContainsFunc(findings, func(f recover.Finding) bool {
@@ -125,10 +124,10 @@ func TestVerifyUnderRandomDamage(t *testing.T) {
 					*f.Position < b.position+int64(len(b.sound)) && b.position < *f.Position+*f.Length
 			})
 			if bad := !bytes.Equal(b.damaged[checkedFrom:], b.sound[checkedFrom:]); bad && !reported || reported && !b.hit() {
-				t.Fatalf("seed %d: the batch at %d of %s: hit %v, reported %v", seed, b.position, b.path, b.hit(), reported)
+				t.Fatalf("the batch at %d of %s: hit %v, reported %v", b.position, b.path, b.hit(), reported)
 			}
 		}
-	}
+	})
 }
 
 func TestQuickReadsWhatAStartWould(t *testing.T) {

@@ -86,10 +86,11 @@ type command struct {
 	result        result
 	before, after tree
 	starts        [2]start
+	harmless      map[uint64]bool // Kafka's files that have passed crashed; most crashes differ only in logtool's own
 }
 
 func newCommand(t *testing.T, disk *memfs.FS, line, undo string, lossy bool) *command {
-	c := &command{line: line, undo: undo, lossy: lossy, disk: disk, done: disk.Clone(), before: kafkaFiles(disk)}
+	c := &command{line: line, undo: undo, lossy: lossy, disk: disk, done: disk.Clone(), before: kafkaFiles(disk), harmless: map[uint64]bool{}}
 	if c.result = logtool(c.done, line+asJSON, ""); c.result.code != 0 {
 		t.Fatalf("%s: %v", line, c.result)
 	}
@@ -125,6 +126,10 @@ func (c *command) run(disk *memfs.FS, _ *int64) error {
 
 func (c *command) crashed(disk *memfs.FS, _ int64) error {
 	files := kafkaFiles(disk)
+	key := files.fingerprint()
+	if c.harmless[key] {
+		return nil
+	}
 	for _, state := range []tree{c.before, c.after} {
 		for path := range state {
 			now, exists := files[path]
@@ -137,7 +142,9 @@ func (c *command) crashed(disk *memfs.FS, _ int64) error {
 			}
 		}
 	}
-	return startBroker(files).noWorse(c.starts[0], c.starts[1], c.lossy)
+	err := startBroker(files).noWorse(c.starts[0], c.starts[1], c.lossy)
+	c.harmless[key] = err == nil
+	return err
 }
 
 func (c *command) finished(disk *memfs.FS) error {

@@ -130,13 +130,15 @@ func owned(disk *memfs.FS) error {
 var hashSeed = maphash.MakeSeed()
 
 // fingerprint is the same for disks that look the same.
-func fingerprint(disk *memfs.FS) (sum uint64) {
+func fingerprint(disk *memfs.FS) uint64 { return tree(disk.Tree()).fingerprint() }
+
+func (t tree) fingerprint() (sum uint64) {
 	type entry struct {
 		path string
 		data uint64
 		uid  int
 	}
-	for path, n := range disk.Tree() {
+	for path, n := range t {
 		data := maphash.Bytes(hashSeed, n.Data)
 		if bytes.HasPrefix(n.Data, []byte("logtool-undo")) && bytes.Contains(n.Data, []byte(`"time"`)) { // of the run
 			data = uint64(bytes.Count(n.Data, []byte{0}))

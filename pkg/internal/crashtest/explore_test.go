@@ -37,8 +37,12 @@ type effort struct{ seeds, rerunEvery, againEvery int }
 
 var (
 	quick    = effort{seeds: 2, rerunEvery: 4, againEvery: 150}
-	thorough = effort{seeds: 8, rerunEvery: 1, againEvery: 1}
+	thorough = effort{seeds: 8, rerunEvery: 1}
 )
+
+// Crashing every recovery everywhere costs the square of a run's length. So the long
+// version takes one crashed disk in n/againSpread of a run that has n crash points.
+const againSpread = 8
 
 // explorer crashes a subject at every operation, and again while it recovers.
 type explorer struct {
@@ -99,6 +103,9 @@ func (e *explorer) explore(disk *memfs.FS) {
 	moments, err := e.record(disk.Clone(), 0, true)
 	if e.fail("without a crash", err) || !e.durable(moments[len(moments)-1], "without a crash") {
 		return
+	}
+	if long {
+		e.againEvery = max(len(moments)/againSpread, 1)
 	}
 	for _, m := range moments {
 		if e.points++; len(e.failures) >= 2 {
