@@ -3,7 +3,10 @@ package checkpoint
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"hash/crc32"
+	"math"
+	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
@@ -103,6 +106,72 @@ func FuzzText(f *testing.F) {
 		}
 		if got, err := ParseOffsets(SetOffset(data, lines[0])); err != nil || !slices.Equal(got, lines) {
 			t.Fatalf("SetOffset gives %v, %v; want %v", got, err, lines)
+		}
+	})
+}
+
+// The lines kept of any ledger make a sound one, and a sound one that is cut vouches for no other range.
+func FuzzLedger(f *testing.F) {
+	f.Add(FormatLedger([]Decision{{Gap, Range{10, 19}}, {Tail, Range{300, math.MaxInt64}}, {Vouched, Range{0, 125}}}), uint(50))
+	f.Add([]byte("0\n9223372036854775807\ngap -1 +2\r\n"), uint(3))
+	f.Fuzz(func(t *testing.T, data []byte, cut uint) {
+		decisions, err := ParseLedger(data)
+		if err == nil && !brokerReads(data, len(decisions), 3) {
+			t.Fatalf("%v is not what the lines say", decisions)
+		}
+		sound := FormatLedger(decisions)
+		again, err := ParseLedger(sound)
+		if ascii := !bytes.ContainsFunc(sound, func(r rune) bool { return r > 127 }); ascii && err != nil || !slices.Equal(again, decisions) {
+			t.Fatalf("%v comes back as %v, %v", decisions, again, err)
+		}
+		if part, err := ParseLedger(sound[:cut%uint(len(sound))]); err != nil && !slices.Equal(part, decisions[:len(part)]) {
+			t.Fatalf("%v is cut to %v", decisions, part)
+		}
+	})
+}
+
+// What passes begins with a JSON object, and its epoch and voters are written back the same.
+func FuzzQuorum(f *testing.F) {
+	f.Add(FormatQuorum(7, nil))
+	f.Add(FormatQuorum(math.MaxInt32, []int32{1, 2, 3}))
+	f.Add([]byte("{\"data_version\":0,\"currentVoters\":[null]}\nmore"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		q, err := ParseQuorum(data)
+		if err != nil {
+			return
+		}
+		var object map[string]json.RawMessage
+		if err := json.NewDecoder(bytes.NewReader(data)).Decode(&object); err != nil || len(object) == 0 || q.Version == nil {
+			t.Fatalf("it passes as %+v: %v", q, err)
+		}
+		var voters []int32
+		for _, v := range q.Voters {
+			voters = append(voters, v.ID)
+		}
+		if again, err := ParseQuorum(FormatQuorum(q.Epoch, voters)); err != nil || again.Epoch != q.Epoch || !slices.Equal(again.Voters, q.Voters) {
+			t.Fatalf("%+v comes back as %+v, %v", q, again, err)
+		}
+	})
+}
+
+// Graylog's offset is what Java makes of the first line, trimmed.
+func FuzzReadOffset(f *testing.F) {
+	for _, seed := range []string{"", "1234", " +7\x00\r\nmore", "-9223372036854775808", "9223372036854775808", "\x00\x00"} {
+		f.Add([]byte(seed))
+	}
+	number := regexp.MustCompile(`^[\x00-\x09\x0b- ]*([-+]?\d+)[\x00-\x09\x0b- ]*(\n|$)`)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		want, sound := big.NewInt(math.MinInt64), len(data) == 0
+		if match := number.FindSubmatch(data); match != nil {
+			want.SetString(string(match[1]), 10)
+			sound = want.IsInt64()
+		}
+		got, err := ParseReadOffset(data)
+		if (err == nil) != sound || sound && got != want.Int64() {
+			t.Fatalf("got %d, %v; want %v, %v", got, err, want, sound)
+		}
+		if again, err := ParseReadOffset(FormatReadOffset(got)); again != got || err != nil {
+			t.Fatalf("%d comes back as %d, %v", got, again, err)
 		}
 	})
 }

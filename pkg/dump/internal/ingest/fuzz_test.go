@@ -3,10 +3,8 @@ package ingest
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"hash/crc32"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"logtool/pkg/internal/fixture"
+	"logtool/pkg/internal/fixture/fuzzing"
 	"logtool/pkg/segment/batch"
 )
 
@@ -135,7 +134,7 @@ func FuzzAppendRaw(f *testing.F) {
 	f.Add(fixture.Encode(f, batch.New(3, batch.Snappy, fixture.Records(3, 2)...)), true, uint8(9))
 	f.Add(append(make([]byte, 11), "\x0e\x00\x00\x00\x00\x00\x00\xff\xff\xff\xff\xff\xff\xff\xff"...), true, uint8(1))
 	f.Fuzz(func(t *testing.T, data []byte, keep bool, piece uint8) {
-		data = fixRawChecksums(bytes.Clone(data))
+		data = fuzzing.Sealed(data)
 		log, err := parseAnyhow(t, Options{Format: Raw, KeepOffsets: keep, MaxBatchBytes: 1 << 16}, data, piece)
 		if !bytes.HasPrefix(data, log) || (err == nil) != (len(log) == len(data)) {
 			t.Fatalf("took %d of %d bytes: %v", len(log), len(data), err)
@@ -148,13 +147,4 @@ func FuzzAppendRaw(f *testing.F) {
 			last = r.Offset
 		}
 	})
-}
-
-func fixRawChecksums(log []byte) []byte {
-	var h batch.Header
-	for rest := log; h.Parse(rest) == nil && h.Size <= int64(len(rest)); rest = rest[h.Size:] {
-		from, table := h.Checksum()
-		binary.BigEndian.PutUint32(rest[from-4:], crc32.Checksum(rest[from:h.Size], table))
-	}
-	return log
 }

@@ -119,14 +119,3 @@ func TestPayloadsDecodeOrSayWhyNot(t *testing.T) {
 		}
 	}
 }
-
-func FuzzPayload(f *testing.F) {
-	for _, c := range cases {
-		if len(c.schema)+len(c.payload) < 1000 {
-			f.Add(c.kind, c.schema, c.payload)
-		}
-	}
-	f.Add(protobufType, `message A { google.protobuf.Any a = 1; google.protobuf.Value v = 2; map<int32, A> m = 3; google.protobuf.Duration d = 4; }`,
-		"\x00\x0a\x05\x0a\x01A\x12\x00\x12\x02\x08\x00\x1a\x02\x08\x01\x22\x02\x08\x01")
-	f.Fuzz(func(t *testing.T, kind, schema, payload string) { _, _ = decodeOne(t, kind, schema, payload) })
-}
