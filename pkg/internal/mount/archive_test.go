@@ -16,7 +16,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"logtool/pkg/internal/source"
-	"logtool/pkg/internal/vfs"
 )
 
 func must(t testing.TB, err error) {
@@ -161,24 +160,4 @@ func TestSparseMembers(t *testing.T) {
 			t.Errorf("%s: got %d bytes, %v", format, len(got), err)
 		}
 	}
-}
-
-func FuzzArchive(f *testing.F) {
-	f.Add(pack(f, "d/a", "l -> d", "h => d/a"))
-	path := save(f, "b.tar", nil)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		must(t, os.WriteFile(path, data, 0o600))
-		a, err := readArchive(vfs.Host, path)
-		if err != nil {
-			return
-		}
-		entries, err := a.ReadDir("/" + a.trunk())
-		must(t, err)
-		for _, e := range entries {
-			if e.Name == ".." || strings.Contains(e.Name, "/") {
-				t.Errorf("it lists %q", e.Name)
-			}
-			_, _ = source.ReadFile(a, a.trunk()+"/"+e.Name) // it must only not panic
-		}
-	})
 }

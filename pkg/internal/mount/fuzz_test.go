@@ -1,6 +1,8 @@
 package mount
 
 import (
+	"archive/tar"
+	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -16,6 +18,7 @@ import (
 
 	"logtool/pkg/internal/fixture/fuzzing"
 	"logtool/pkg/internal/source"
+	"logtool/pkg/internal/vfs"
 )
 
 // A URL is spelt again the same. One that passes gives ssh no flag and no password,
@@ -128,6 +131,53 @@ func FuzzProfile(f *testing.F) {
 			t.Fatal(err)
 		} else if err == nil && settings["ca_bundle"] != "kept" && !strings.Contains(text, "ca_bundle") {
 			t.Fatalf("got %q", settings)
+		}
+	})
+}
+
+// An archive lists nothing outside itself, and its last member reads as the standard library reads it.
+func FuzzArchive(f *testing.F) {
+	const end = 2 * tarBlock
+	for _, members := range [][]string{{"d/a", "l -> d", "h => d/a"}, {"./a"}} {
+		seed := pack(f, members...)
+		f.Add(seed[:len(seed)-end])
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		data = slices.Concat(data, make([]byte, -len(data)&(tarBlock-1)+end))
+		for block := range slices.Chunk(data, tarBlock) {
+			if string(block[257:262]) == "ustar" { // a header, which gets a right checksum
+				sum := 0
+				copy(block[148:], "        ")
+				for _, b := range block {
+					sum += int(b)
+				}
+				copy(block[148:], fmt.Sprintf("%06o\x00", sum))
+			}
+		}
+		a, err := readArchive(vfs.Host, filepath.Join(fuzzing.Dir(t, fuzzing.Files{"b.tar": data}), "b.tar"))
+		if err != nil {
+			return
+		}
+		entries, err := a.ReadDir("/" + a.trunk())
+		must(t, err)
+		for _, e := range entries {
+			if e.Name == ".." || strings.Contains(e.Name, "/") {
+				t.Errorf("it lists %q", e.Name)
+			}
+			_, _ = source.ReadFile(a, a.trunk()+"/"+e.Name) // it must only not panic
+		}
+		last, want := new(tar.Header), []byte(nil)
+		for r := tar.NewReader(bytes.NewReader(data)); ; want, _ = io.ReadAll(r) { // the next header fails too
+			h, err := r.Next()
+			if err != nil {
+				break
+			}
+			last = h
+		}
+		if name := path.Clean("/" + last.Name); last.Typeflag == tar.TypeReg && last.FileInfo().Mode().IsRegular() && name != "/" {
+			if got, err := source.ReadFile(a, name); err != nil || !bytes.Equal(got, want) {
+				t.Fatalf("%q holds %q, %v; want %q", name, got, err, want)
+			}
 		}
 	})
 }

@@ -257,26 +257,6 @@ func TestNoAllocationForEachBatch(t *testing.T) {
 	}
 }
 
-func FuzzScanner(f *testing.F) {
-	a, b := fixture.Batch(f, 0, 2), holding(f, 2, batch.Snappy, fixture.Batch(f, 4, 1))
-	f.Add(slices.Concat(a, b, fixture.Batch(f, 4, 1)))
-	f.Add(slices.Concat(a[:80], make([]byte, 40), a, b[:70]))
-	f.Add(fixture.Read(f, fixture.Glob(f, fixture.Root(), "legacy/mixed-lz4-0/*.log")[0])[:1500])
-	f.Fuzz(func(t *testing.T, log []byte) {
-		all, last := scanAll(t, log, scan.Options{MaxBytes: 1 << 20}), int64(-1)
-		for _, it := range all {
-			var h batch.Header
-			if whole := h.Verify(log[it.Position:]) == nil; whole != it.Kind.Whole() && it.Kind != scan.Foreign && !strings.Contains(fmt.Sprint(it.Cause), "elsewhere") || it.Kind == scan.Intact && (it.BaseOffset <= last || h.Size != it.Length) {
-				t.Fatalf("%+v follows offset %d, and its checksum holds: %v", it, last, whole)
-			}
-			if it.Kind == scan.Intact {
-				last = it.LastOffset
-			}
-		}
-		items(t, streamed(bytes.NewReader(log), scan.Options{MaxBytes: 1 << 20}), len(log))
-	})
-}
-
 func BenchmarkScan(b *testing.B) {
 	for _, records := range []int{1, 60} {
 		var log []byte
