@@ -32,7 +32,7 @@ for target in "${targets[@]}"; do
   # that is linked, which takes far longer than most targets do.
   [ "$dir" = "$built" ] || go test -c -vet=off -gcflags=logtool/...=-d=libfuzzer -o "$work/test" "./$dir"
   built=$dir SECONDS=0 verdict=ok
-  (cd "$dir" && "$work/test" -test.run '^$' -test.fuzz "^${target##*/}\$" -test.fuzztime "${runs}x" \
+  (cd "$dir" && GOGC=${GOGC:-800} "$work/test" -test.run '^$' -test.fuzz "^${target##*/}\$" -test.fuzztime "${runs}x" \
     -test.fuzzminimizetime 50x -test.fuzzcachedir "$corpus/$dir") >"$work/log" 2>&1 || verdict=FAIL
   count=$(sed -nE 's/.* execs: ([0-9]+).*/\1/p' "$work/log" | tail -1)
   printf '%-4s %-52s %9d runs %4d s\n' $verdict "$target" "${count:-0}" $SECONDS
