@@ -69,7 +69,9 @@ func (f *file) do(kind Kind, work func(*inode) error) error {
 
 func (f *file) ReadAt(p []byte, position int64) (n int, err error) {
 	err = f.do(Read, func(node *inode) error {
-		if f.m.Sectors != nil {
+		if position < 0 {
+			return syscall.EINVAL
+		} else if f.m.Sectors != nil {
 			if err := f.m.Sectors(f.path, position, int64(len(p))); err != nil {
 				return err
 			}
