@@ -88,6 +88,9 @@ func FuzzStore(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte, kind uint8) {
 		fuzzing.Bound(t, 8, len(data))
+		if n := work(data, 0); n > 1000 && n <= maxWork {
+			return // it is slow by design
+		}
 		s := &store{keyKind: []string{"", "PRIVATE KEY", "ENCRYPTED PRIVATE KEY"}[kind%3]}
 		var err error
 		if s.keyKind == "" {

@@ -2,6 +2,8 @@ package settings
 
 import (
 	"crypto/tls"
+	"crypto/x509/pkix"
+	"encoding/asn1"
 	"encoding/pem"
 	"net/http/httptest"
 	"path/filepath"
@@ -89,6 +91,27 @@ func TestTheHostsNameIsCheckedUnlessWaived(t *testing.T) {
 		}
 		if (err == nil) != connects {
 			t.Errorf("with %q: %v", more, err)
+		}
+	}
+}
+
+func TestAKeyThatTakesTooMuchWorkIsRefused(t *testing.T) {
+	for refused, lists := range map[bool][][]int{false: {{600_000, 32}, {16384, 8, 1}}, true: {{maxWork + 1}, {1 << 20, 1 << 10, 1}}} {
+		for _, numbers := range lists {
+			der := []byte("\x04\x04salt")
+			for _, n := range numbers {
+				number, err := asn1.Marshal(n)
+				fixture.Must(t, err)
+				der = append(der, number...)
+			}
+			der, err := asn1.Marshal(pkix.AlgorithmIdentifier{Algorithm: asn1.ObjectIdentifier{1, 2}, Parameters: asn1.RawValue{Tag: asn1.TagSequence, IsCompound: true, Bytes: der}})
+			fixture.Must(t, err)
+			_, keyErr := (&store{keyKind: "ENCRYPTED PRIVATE KEY", keyDER: der}).privateKey("")
+			for _, err := range []error{keyErr, new(store).readFile(der, "", "", "")} {
+				if err == nil || strings.Contains(err.Error(), "iterations") != refused {
+					t.Errorf("%v: %v", numbers, err)
+				}
+			}
 		}
 	}
 }

@@ -43,6 +43,9 @@ func (s *store) readFile(data []byte, path, prefix, password string) (err error)
 	case bytes.Contains(data, []byte("-----BEGIN ")):
 		return s.readPEM(string(data))
 	}
+	if err := checkWork(data); err != nil {
+		return err
+	}
 	if s.certificates, err = pkcs12.DecodeTrustStore(data, password); err != nil { // one with a key may serve as either
 		var first *x509.Certificate
 		s.key, first, s.certificates, err = pkcs12.DecodeChain(data, password)
@@ -86,6 +89,9 @@ func (s *store) privateKey(password string) (key crypto.PrivateKey, err error) {
 		}
 		return s.key, nil
 	case "ENCRYPTED PRIVATE KEY":
+		if err := checkWork(s.keyDER); err != nil {
+			return nil, err
+		}
 		key, err = pkcs8.ParsePKCS8PrivateKey(s.keyDER, []byte(password))
 	case "RSA PRIVATE KEY":
 		key, err = x509.ParsePKCS1PrivateKey(s.keyDER)
