@@ -47,6 +47,7 @@ func FuzzProperties(f *testing.F) {
 func FuzzJAAS(f *testing.F) {
 	f.Add(`M required a="b\"\101\n" c = 'd' /* e="f" */ g=h; // i`)
 	f.Add("M optional ;")
+	f.Add("a\n\"\\b")
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 	f.Fuzz(func(t *testing.T, text string) {
 		options, ok := parseJAAS(text)
