@@ -51,10 +51,10 @@ func given(t *testing.T, name, text string) *flags {
 
 // A size is refused, or is its number times its unit, but for rounding.
 func FuzzSize(f *testing.F) {
-	for _, seed := range []string{"4096", " 512MiB", "1.5 gb", "1,5GB", "8EiB", "9223372036854775807", "1e3", "-1", ".5k"} {
+	for _, seed := range []string{"4096", " 512MiB", "1.5 gb", "1,5GB", "8EiB", "9223372036854775807", "1e3", "-1", ".5k", "0\vB"} {
 		f.Add(seed)
 	}
-	form := regexp.MustCompile(`^([\d.]+)\s*(?:([kmgtpe])(i?))?b?$`)
+	form := regexp.MustCompile(`^([\d.]+)[\s\v\x85\pZ]*(?:([kmgtpe])(i?))?b?$`)
 	f.Fuzz(func(t *testing.T, text string) {
 		line := given(t, "rate", text)
 		got := *line.size("rate")
