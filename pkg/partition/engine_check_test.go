@@ -127,6 +127,9 @@ func (e *engine) checkLookups(log []*entry) {
 	if found != (i >= 0) || found && (log[i].Offset != m.Offset || log[i].Timestamp != m.Timestamp) {
 		e.Fatalf("at time %d: %+v, %v; want entry %d", ts, m, found, i)
 	}
+	log = slices.DeleteFunc(slices.Clone(log), func(r *entry) bool {
+		return r.halfCut && (e.mayGo(r) || r.marker != notAMarker && e.config.Compaction != nil)
+	})
 	if len(log) == 0 {
 		return
 	}

@@ -32,6 +32,9 @@ type entry struct {
 	before   *entry // in the log as it was when this was written
 
 	gone bool // a reading has found that compaction took it
+	// halfCut means that a truncation crashed before it reached this entry. The checkpoint
+	// had dropped its epoch by then, so only the log itself still tells of that.
+	halfCut bool
 	// What has been true of it at some time, for readers that ran meanwhile.
 	committed, aborted, superseded bool
 }
@@ -184,6 +187,9 @@ func (e *engine) crash(c *trap, possible []*entry, startBefore int64) {
 	}
 	if start < min(startBefore, e.start) {
 		e.Fatalf("the log start fell from %d to %d", startBefore, start)
+	}
+	for _, r := range possible[len(e.log):] {
+		r.halfCut = true
 	}
 	e.log = slices.DeleteFunc(slices.Clone(possible), func(r *entry) bool { return r.Offset >= end })
 	e.start, e.end = start, end
