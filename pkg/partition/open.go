@@ -162,15 +162,20 @@ func (p *Partition) openActive(l *layout.Listing) (*segment.Segment, error) {
 	if !errors.As(err, &damage) {
 		return active, err
 	}
-	if proven, proofErr := unsyncedFrom(l, damage.Position); !proven {
+	synced, proven, proofErr := unsyncedFrom(l)
+	if proven && damage.Position < synced {
+		proven, proofErr = onlyDoubted(segfile.Ref{Source: l.Source, Path: damage.Path, Base: base}, synced)
+	}
+	if !proven {
 		return nil, errors.Join(fmt.Errorf("%w, and is not just a torn tail; run logtool recover", err), proofErr)
 	}
 	info, err := vfs.Host.Stat(damage.Path)
 	if err != nil {
 		return nil, err
 	}
-	p.cut = &segment.Cut{Path: damage.Path, Position: damage.Position, Length: info.Size - damage.Position, Cause: fmt.Errorf("a hole in what was never synced: %w", damage.Cause)}
-	if p.cut.KeptIn, err = segfile.KeepAndCut(damage.Path, damage.Position); err != nil {
+	at := max(damage.Position, synced)
+	p.cut = &segment.Cut{Path: damage.Path, Position: at, Length: info.Size - at, Cause: fmt.Errorf("a hole in what was never synced: %w", damage.Cause)}
+	if p.cut.KeptIn, err = segfile.KeepAndCut(damage.Path, at); err != nil {
 		return nil, err
 	}
 	return segment.OpenActive(l.Dir, base, true)

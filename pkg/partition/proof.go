@@ -1,6 +1,7 @@
 package partition
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -10,6 +11,8 @@ import (
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/index"
+	"logtool/pkg/segment/scan"
+	"logtool/pkg/segment/segfile"
 )
 
 // A power cut can leave a hole in bytes that were never synced, with intact
@@ -41,26 +44,54 @@ func newestSnapshot(l *layout.Listing) int64 {
 	return -1
 }
 
-// unsyncedFrom reports whether the last segment's bytes from position on are
-// proven to be a writer's of this package that were never synced.
-func unsyncedFrom(l *layout.Listing, position int64) (bool, error) {
+// unsyncedFrom gives the position from which the last segment's bytes are proven to
+// be a writer's of this package that were never synced, if there is such proof.
+func unsyncedFrom(l *layout.Listing) (position int64, proven bool, err error) {
 	data, err := source.ReadFile(vfs.Host, layout.StatePath(l.Dir, layout.SyncedFile))
 	if source.Missing(err) {
-		return false, nil
+		return 0, false, nil
 	} else if err != nil {
-		return false, err
+		return 0, false, err
 	}
 	var r proof
 	base := l.Segments[len(l.Segments)-1]
 	if _, err := binary.Decode(data, binary.BigEndian, &r); err != nil || string(r.encode()) != string(data) ||
-		r.Version != proofVersion || r.Base != base || r.Position > position || r.Snapshot != newestSnapshot(l) {
-		return false, nil //nolint:nilerr // an unreadable record proves nothing
+		r.Version != proofVersion || r.Base != base || r.Snapshot != newestSnapshot(l) {
+		return 0, false, nil //nolint:nilerr // an unreadable record proves nothing
 	}
 	table, closer, err := evidence.OpenTable(vfs.Host, layout.Path(l.Dir, base, layout.Index), index.OffsetEntrySize)
 	if closer != nil {
 		err = errors.Join(err, closer.Close())
 	}
-	return err == nil && !table.Padded, err
+	return r.Position, err == nil && !table.Padded, err
+}
+
+// onlyDoubted reports whether a log's synced bytes are whole batches that are sound by
+// themselves, and the hole that follows them has at most put some in doubt.
+func onlyDoubted(ref segfile.Ref, synced int64) (bool, error) {
+	f, err := segfile.Open(context.Background(), ref)
+	if err != nil {
+		return false, err
+	}
+	defer f.Close()
+	s := f.Scan(scan.Options{})
+	defer s.Close()
+	for s.Next() && s.Item().Position < synced {
+		if kind := s.Item().Kind; kind != scan.Intact && kind != scan.Doubtful {
+			return false, nil
+		}
+	}
+	if s.Err() != nil || f.Size <= synced {
+		return false, s.Err()
+	}
+	part, err := segfile.Open(context.Background(), ref)
+	if err != nil {
+		return false, err
+	}
+	defer part.Close()
+	part.Size = synced
+	ends, err := part.Ends()
+	return err == nil && ends.Damage == nil && ends.Position == synced, err
 }
 
 // startProof syncs what is there and records that.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"math"
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
@@ -17,13 +18,30 @@ func ReadSwap(ctx context.Context, l *layout.Listing, base int64) (segfile.Ref, 
 	// The snapshots and checkpoints speak of the segments that it replaces.
 	alone := evidence.OfPartition(checkpoint.Partition{}, &layout.Listing{Source: l.Source, Dir: l.Dir}, new(evidence.LogDir))
 	ref := segfile.Ref{Source: l.Source, Path: layout.Path(l.Dir, base, layout.Log+layout.Swap), Base: base, Beside: alone}
+	ends, err := endsOf(ctx, ref)
+	if err != nil || ends.Damage == nil {
+		return ref, ends, err
+	}
+	// Compaction may leave just the gap that a flipped bit in the last offset would. That
+	// offset is right if the next segment begins after it, or a gap that is on record.
+	rolled := ref
+	rolled.Ceiling = math.MaxInt64
+	whole, err := endsOf(ctx, rolled)
+	ledger, ledgerErr := evidence.Ledger(l.Source, l.Dir)
+	noted := slices.ContainsFunc(checkpoint.Decided(ledger.Claims, checkpoint.Gap), func(r checkpoint.Range) bool { return r.First == whole.End })
+	if whole.Damage == nil && (noted || slices.Contains(l.Segments, whole.End)) {
+		ref.Ceiling, ends = whole.End, whole
+	}
+	return ref, ends, cmp.Or(err, ledgerErr)
+}
+
+func endsOf(ctx context.Context, ref segfile.Ref) (segfile.Ends, error) {
 	f, err := segfile.Open(ctx, ref)
 	if err != nil {
-		return ref, segfile.Ends{}, err
+		return segfile.Ends{}, err
 	}
 	defer f.Close()
-	ends, err := f.Ends()
-	return ref, ends, err
+	return f.Ends()
 }
 
 // takeSwaps reads a .swap in the place of the segments that it covers, once the
