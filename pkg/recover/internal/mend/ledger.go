@@ -5,6 +5,7 @@ import (
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/plan"
 	"logtool/pkg/recover/internal/say"
+	"logtool/pkg/segment/chain"
 	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/scan"
 )
@@ -32,7 +33,8 @@ func (p *draft) giveUp(d *check.Damage) {
 		first, last, p.tailGivenUp = &d.Hole.First, &d.Hole.Last, true
 	case first == nil || last == nil:
 		return
-	case d.Length == 0 || d.End() == s.Size && s.Ceiling > 0 || d.After != nil && d.Position > 0 && d.Position%scan.Page == 0: // or it would pass for a fault
+	case d.Length == 0 || d.End() == s.Size && s.Ceiling > 0 || d.After != nil && d.Position > 0 && d.Position%scan.Page == 0,
+		s.Ceiling == 0 && d.After != nil && d.After.LastOffset+1 == s.End && chain.OneBit(d.After.BaseOffset, *first): // or it would pass for a fault
 		p.decide(checkpoint.Gap, *first, *last)
 	}
 	if end := min(*last+1, p.Files.Acknowledged()); d.AtAnEnd() && *first < end && d.After == nil {

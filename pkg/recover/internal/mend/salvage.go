@@ -6,6 +6,16 @@ import (
 	"logtool/pkg/recover/internal/say"
 )
 
+// acceptTail gives up the offsets of a torn tail that the indexes show only once it is cut.
+func (p *draft) acceptTail() error {
+	for _, d := range p.open() {
+		if d.Length == 0 && d.Hole != nil && d.Hole.Tail && p.mayDrop() {
+			return p.apply(edits{d.Segment: {p.drop(d, plan.Content{})}})
+		}
+	}
+	return nil
+}
+
 // salvage drops the damaged bytes.
 func (p *draft) salvage(ranges []*check.Damage, told Endings) error {
 	w := &witnesses{part: p, ranges: ranges}
@@ -38,7 +48,10 @@ func (p *draft) salvage(ranges []*check.Damage, told Endings) error {
 		}
 	}
 	if len(doubts.asked) == 0 {
-		return p.cutTails(ranges, round)
+		if err := p.cutTails(ranges, round); err != nil {
+			return err
+		}
+		return p.acceptTail()
 	}
 	why, flags := doubts.words()
 	p.refuse("nothing was changed: %s. The producer's log or __transaction_state tells how it stood at the end of the range. Say so with %s", why, flags)
