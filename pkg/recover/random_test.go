@@ -16,10 +16,17 @@ import (
 // checkedFrom is where a batch's offset, length and epoch end.
 const checkedFrom = 16
 
-// underRandomDamage tries a damaged partition for each of 80 seeds, or of 5,000 in a long run.
+// underRandomDamage tries a damaged partition for each of a few seeds, or of 5,000 in a long run.
 func underRandomDamage(t *testing.T, try func(*testing.T, *world, []madeBatch)) {
 	fixture.SkipSyncs(t)
-	for seed := range map[bool]uint64{false: 80, true: 5000}[os.Getenv("LOGTOOL_LONG") != ""] {
+	seeds := []uint64{953, 1151, 2219, 2287, 3172, 4024, 4638} // of rare faults
+	if os.Getenv("LOGTOOL_LONG") != "" {
+		seeds = nil
+	}
+	for seed := range map[bool]uint64{false: 80, true: 5000}[seeds == nil] {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			w, made := randomlyDamaged(t, seed)
