@@ -112,7 +112,7 @@ func (c *court) rejectedInIsland(s stretch, kept []bool) (rejected int, leads bo
 		// A deposed leader wrote to the log's own page, and a flipped bit says nothing of the page.
 		flipped := i > island.from && kept[i-1] && OneBit(c.items[i].BaseOffset, c.items[i-1].LastOffset+1)
 		// Nor does an offset whose first bytes the damage before it has reached: its last byte still leads to the next batch.
-		flipped = flipped || i > 0 && i+1 < len(kept) && kept[i+1] && !c.items[i-1].Kind.Ordered() &&
+		flipped = flipped || i > 0 && i+1 < len(kept) && kept[i+1] && !c.items[i-1].Kind.Ordered() && !c.joined(i+1) &&
 			byte(c.items[i].BaseOffset+c.items[i].Span()) == byte(c.items[i+1].BaseOffset)
 		if c.items[i].Kind.Ordered() && !kept[i] && !flipped && !errors.Is(c.refuted[i], errDeposed) {
 			rejected++
