@@ -151,6 +151,9 @@ func FuzzCodecs(f *testing.F) {
 		if _, err := decompress(nil, data, &h, len(got)-1); !errors.Is(err, ErrTooLarge) {
 			t.Fatalf("%d bytes under a lower limit: %v", len(got), err)
 		}
+		if h.Codec() == LZ4 {
+			data = firstLZ4Frame(data) // Kafka ignores what follows
+		}
 		if _, err := decompress(nil, data[:len(data)-1], &h, 1<<16); err == nil {
 			t.Fatal("a cut stream passes")
 		}
