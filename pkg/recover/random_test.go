@@ -19,7 +19,7 @@ const checkedFrom = 16
 // underRandomDamage tries a damaged partition for each of a few seeds, or of 5,000 in a long run.
 func underRandomDamage(t *testing.T, try func(*testing.T, *world, []madeBatch)) {
 	fixture.SkipSyncs(t)
-	seeds := []uint64{953, 1151, 2219, 2287, 3172, 4024, 4638} // of rare faults
+	seeds := []uint64{953, 1151, 2219, 2287, 2438, 3172, 4024, 4638} // of rare faults
 	if os.Getenv("LOGTOOL_LONG") != "" {
 		seeds = nil
 	}

@@ -50,6 +50,7 @@ func Resolve(survey *scan.Survey, e evidence.Segment) Chain {
 	c.bound()
 	c.hear()
 	c.refuteDeposed()
+	c.refuteBypassed()
 	c.rank()
 	kept := c.heaviest(false)
 	for round := 0; round < maxRounds && (c.judge(kept) || c.judgeFirst(kept)); round++ {

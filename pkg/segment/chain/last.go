@@ -47,14 +47,33 @@ func (c *court) judgeLast(kept []bool) (end int64) {
 			c.refuted[i] = endsElsewhere(it.BaseOffset, want)
 		case last && c.Ceiling == 0 && c.endsAt(i, want):
 			end, c.refuted[i] = want, endsElsewhere(it.BaseOffset, want)
-		case !last && c.items[i+1].Size > 0 && c.items[i+1].BaseOffset == want, c.flipped(i, next):
-			c.refuted[i] = fmt.Errorf("offset %d stands where %d is due, and nothing bears it out", it.BaseOffset, next)
+		case c.bypassed(i, next), c.flipped(i, next):
+			c.refuted[i] = notDue(it, next)
 		case last && c.mayBeShifted(i, next):
 			c.refuted[i], c.doubted[i] = fmt.Errorf("one flipped bit would explain the only gap in the file, from offset %d", next), true
 		}
 		kept[i] = c.refuted[i] == nil
 	}
 	return end
+}
+
+// bypassed reports whether the broken batch after item i goes on as if that began at next.
+func (c *court) bypassed(i int, next int64) bool {
+	return i+1 < len(c.items) && !c.items[i+1].Kind.Ordered() && c.items[i+1].Size > 0 && c.items[i+1].BaseOffset == next+c.items[i].Span()
+}
+
+// refuteBypassed refutes such batches before they can claim the offsets of others.
+func (c *court) refuteBypassed() {
+	for i := 1; i < len(c.items); i++ {
+		it, next := &c.items[i], c.items[i-1].LastOffset+1
+		if c.candidate(i) && c.candidate(i-1) && c.joined(i-1) && it.Length == it.Size && it.BaseOffset > next && c.said[i].pro == 0 && c.bypassed(i, next) {
+			c.refuted[i] = notDue(it, next)
+		}
+	}
+}
+
+func notDue(it *scan.Item, next int64) error {
+	return fmt.Errorf("offset %d stands where %d is due, and nothing bears it out", it.BaseOffset, next)
 }
 
 func endsElsewhere(claimed, end int64) error {

@@ -44,10 +44,14 @@ func (d *disk) carve(job carve.Job) (*carve.Result, float64) {
 	for _, p := range result.Pieces {
 		data, err := source.ReadFile(vfs.Host, layout.Path(p.Path, p.FirstOffset, layout.Log))
 		check(d.t, err)
-		homes := slices.Collect(maps.Keys(d.files))
+		homes, before := slices.Collect(maps.Keys(d.files)), ""
 		for h := new(batch.Header); len(data) > 0; data = data[h.Size:] {
 			check(d.t, h.Verify(data))
 			b := string(data[:h.Size])
+			if before != "" && !slices.Equal(d.owners[before], d.owners[b]) && d.seamless(before, b) {
+				homes = slices.Clone(d.owners[b])
+			}
+			before = b
 			if homes = slices.DeleteFunc(homes, func(name string) bool { return !slices.Contains(d.owners[b], name) }); len(homes) == 0 {
 				d.t.Fatalf("the piece from offset %d, of %.3q, has offset %d of %q", p.FirstOffset, p.Sample.Key, h.BaseOffset, d.owners[b])
 			}

@@ -30,10 +30,11 @@ type disk struct {
 	t      *testing.T
 	owners map[string][]string // of each batch, by its bytes
 	files  map[string][][]byte // of each partition
+	laid   []byte              // the last image
 }
 
 func newDisk(t *testing.T, seed uint64, styles ...style) *disk {
-	d := &disk{rand.New(rand.NewPCG(seed, 1)), t, map[string][]string{}, map[string][][]byte{}}
+	d := &disk{rand.New(rand.NewPCG(seed, 1)), t, map[string][]string{}, map[string][][]byte{}, nil}
 	for _, s := range styles {
 		for number := range 3 {
 			d.fill(fmt.Sprintf("%s-%d", s.topic, number), s)
@@ -139,5 +140,27 @@ func (d *disk) image(lost float64) []byte {
 			image = append(image, [][]byte{d.noise(page), make([]byte, page)}[d.IntN(2)]...)
 		}
 	}
+	d.laid = image
 	return image
+}
+
+// seamless reports whether nothing shows that two batches are of two partitions: they lie
+// back to back and follow on, and the true neighbour of each is overwritten.
+func (d *disk) seamless(a, b string) bool {
+	header := func(data string) (h batch.Header) {
+		check(d.t, h.Parse([]byte(data)))
+		return h
+	}
+	edge := header(b).BaseOffset
+	if header(a).LastOffset+1 != edge || header(a).ProducerID != header(b).ProducerID || !bytes.Contains(d.laid, []byte(a+b)) {
+		return false
+	}
+	for other, owners := range d.owners {
+		h := header(other)
+		neighbour := h.BaseOffset == edge && slices.Equal(owners, d.owners[a]) || h.LastOffset+1 == edge && slices.Equal(owners, d.owners[b])
+		if neighbour && bytes.Contains(d.laid, []byte(other)) {
+			return false
+		}
+	}
+	return true
 }
