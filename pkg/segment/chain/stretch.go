@@ -60,7 +60,7 @@ func (c *court) stretches(inPlay func(int) bool) (all []stretch) {
 		all, i = append(all, s), s.to-1
 	}
 	for n := 1; n < len(all); n++ { // a flipped bit does not make two pages of one
-		if a, b := &all[n-1], &all[n]; c.bridged(*a, *b) && c.inOnePage(stretch{from: a.from, to: b.to}) {
+		if a, b := &all[n-1], &all[n]; max(a.left, b.right) >= seam && c.bridged(*a, *b) && c.inOnePage(stretch{from: a.from, to: b.to}) {
 			a.right, b.left = b.right, a.left
 		}
 	}
