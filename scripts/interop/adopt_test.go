@@ -24,6 +24,7 @@ func TestStraysAdoptedIntoANewCluster(t *testing.T) {
 	c := startCluster(t, broker.Current, broker.ClusterConfig{})
 	check(t, c.client.CreateTopic(bounded(t), adopted.topic, 1, nil))
 	c.fillWithHistory(t, adopted)
+	c.replicated(t)
 	check(t, c.Kill())
 	for _, dir := range c.LogDirs() {
 		check(t, os.RemoveAll(filepath.Join(dir, "__cluster_metadata-0")))
@@ -57,7 +58,7 @@ func TestStraysAdoptedIntoANewCluster(t *testing.T) {
 	c.start(t)
 
 	// The new cluster's first producer has the id of the old one's.
-	first := c.connect(t, kgo.TransactionalID("first"), kgo.RecordRetries(3))
+	first := c.connect(t, kgo.TransactionalID("first"))
 	check(t, first.BeginTransaction())
 	if err := first.ProduceSync(bounded(t), &kgo.Record{Topic: byHand.topic}).FirstErr(); !errors.Is(err, kerr.InvalidProducerEpoch) {
 		t.Errorf("a write to the copy by hand gave %v, want %v", err, kerr.InvalidProducerEpoch)
@@ -75,9 +76,11 @@ func TestStraysAdoptedIntoANewCluster(t *testing.T) {
 func (c *cluster) fillWithHistory(t *testing.T, p partitionID) {
 	t.Helper()
 	producer := c.transactional(t, "old")
+	leader := c.inSync(t, p).Leader
 	for round := range 6 {
 		c.transact(t, producer, p, kgo.TransactionEndTry(round%2 == 0))
-		c.moveLeader(t, p)
+		leader = leader%3 + 1
+		c.elect(t, p, leader)
 		c.produce(t, p.topic, p.index, 1)
 	}
 	check(t, producer.BeginTransaction())
@@ -90,31 +93,25 @@ func (c *cluster) transactional(t *testing.T, id string) *broker.Client {
 	return c.connect(t, kgo.TransactionalID(id), kgo.TransactionTimeout(15*time.Minute))
 }
 
-// transact writes one record in a transaction, and returns once its marker is replicated.
+// transact writes one record in a transaction, and returns once that is complete.
 func (c *cluster) transact(t *testing.T, producer *broker.Client, p partitionID, how kgo.TransactionEndTry) {
 	t.Helper()
 	record := &kgo.Record{Topic: p.topic, Partition: p.index, Value: fmt.Append(nil, "committed: ", how)}
 	check(t, producer.BeginTransaction())
 	check(t, producer.ProduceSync(bounded(t), record).FirstErr())
-	check(t, producer.EndTransaction(bounded(t), how))
+	endTransaction(t, producer, how)
 	if how == kgo.TryCommit {
 		c.acked[p] = append(c.acked[p], offsetsAndValues([]*kgo.Record{record})...)
 	}
-	waitFor(t, "a transaction marker", func() bool {
-		stable, err := c.client.ListOffsets(bounded(t), p.topic, p.index, broker.Latest, broker.ReadCommitted)
-		return err == nil && stable.Offset > record.Offset+1
-	})
 }
 
-// moveLeader has the next replica elected, which raises the leader epoch.
-func (c *cluster) moveLeader(t *testing.T, p partitionID) {
+// elect makes a node the leader, which raises the leader epoch.
+func (c *cluster) elect(t *testing.T, p partitionID, next int32) {
 	t.Helper()
-	r, err := c.client.AwaitISR(bounded(t), p.topic, p.index)
-	check(t, err)
-	next := r.Leader%3 + 1
+	c.inSync(t, p)
 	var order kadm.AlterPartitionAssignmentsReq
-	order.Assign(p.topic, p.index, []int32{next, next%3 + 1, r.Leader})
-	_, err = c.client.Admin().AlterPartitionAssignments(bounded(t), order)
+	order.Assign(p.topic, p.index, []int32{next, next%3 + 1, (next+1)%3 + 1})
+	_, err := c.client.Admin().AlterPartitionAssignments(bounded(t), order)
 	check(t, err)
 	waitFor(t, "another leader", func() bool {
 		_, electErr := c.client.Admin().ElectLeaders(bounded(t), kadm.ElectPreferredReplica, kadm.TopicsSet{p.topic: {p.index: {}}})

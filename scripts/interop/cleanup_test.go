@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -65,26 +66,29 @@ func TestLiveCleanupDrawsNoAlarm(t *testing.T) {
 		topics, models = append(topics, m.topic), append(models, m)
 	}
 	producer := n.connect(t, kgo.TransactionalID("churn"))
-	ctx, done := bounded(t), make(chan error, 1)
-	go func() { done <- churn(ctx, producer, topics, 15*time.Second) }()
-	for len(done) == 0 && !t.Failed() {
+	ctx, enough, done := bounded(t), make(chan struct{}), make(chan error, 1)
+	go func() { done <- churn(ctx, producer, topics, enough) }()
+	soonest := time.Now().Add(15 * time.Second)
+	waitFor(t, "records to expire and to be compacted", func() bool {
 		drawsNoAlarm(t, n.LogDir())
-	}
+		return t.Failed() || len(done) > 0 ||
+			time.Now().After(soonest) && n.list(t, models[1], broker.Earliest, broker.ReadUncommitted).Offset > 0 && cleanedUpTo(t, models[0]) > 0
+	})
+	close(enough)
 	check(t, <-done)
-
-	if start := n.list(t, models[1], broker.Earliest, broker.ReadUncommitted); start.Offset == 0 {
-		t.Error("nothing expired")
-	}
-	if !strings.Contains(string(readFile(t, filepath.Join(n.LogDir(), "cleaner-offset-checkpoint"))), "compact 0 ") {
-		t.Error("nothing was compacted")
-	}
+	awaitComplete(t, producer)
 	check(t, n.Stop(t.Context()))
 	isHealthyButForLeftovers(t, n.LogDir())
 }
 
 // churn writes transactions over a few keys, with tombstones, and aborts every third.
-func churn(ctx context.Context, producer *broker.Client, topics []string, length time.Duration) error {
-	for i, deadline := 0, time.Now().Add(length); time.Now().Before(deadline); i++ {
+func churn(ctx context.Context, producer *broker.Client, topics []string, enough <-chan struct{}) error {
+	for i := 0; ; i++ {
+		select {
+		case <-enough:
+			return nil
+		default:
+		}
 		var records []*kgo.Record
 		for _, topic := range topics {
 			records = append(records,
@@ -99,7 +103,16 @@ func churn(ctx context.Context, producer *broker.Client, topics []string, length
 			return err
 		}
 	}
-	return nil
+}
+
+// cleanedUpTo is where the cleaner's last whole pass over a partition ended, or 0.
+func cleanedUpTo(t *testing.T, m *model) int64 {
+	t.Helper()
+	const name = "cleaner-offset-checkpoint"
+	if info, err := os.Stat(filepath.Join(filepath.Dir(m.dir), name)); err != nil || info.Size() == 0 {
+		return 0
+	}
+	return checkpointed(t, filepath.Dir(m.dir), name)[topicPartition{m.topic, m.index}]
 }
 
 // settled reports whether one segment is left, and no file waits to be removed.

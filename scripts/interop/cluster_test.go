@@ -89,19 +89,36 @@ func (c *cluster) read(t *testing.T, p partitionID) []string {
 	return offsetsAndValues(records)
 }
 
+// inSync waits until all replicas of a partition are.
+func (c *cluster) inSync(t *testing.T, p partitionID) broker.Replicas {
+	t.Helper()
+	r, err := c.client.AwaitISR(bounded(t), p.topic, p.index)
+	check(t, err)
+	return r
+}
+
+// replicated waits until every broker has all records and offsets that were acknowledged.
+func (c *cluster) replicated(t *testing.T) {
+	t.Helper()
+	for p := range c.acked {
+		c.inSync(t, p)
+	}
+	if len(c.committed) > 0 {
+		c.inSync(t, partitionID{"__consumer_offsets", 0})
+	}
+}
+
 // whole fails the test unless all replicas join the ISR,
 // every acknowledged record and committed offset is served, and new writes succeed.
 func (c *cluster) whole(t *testing.T) {
 	t.Helper()
+	c.replicated(t)
 	for p := range c.acked {
-		_, err := c.client.AwaitISR(bounded(t), p.topic, p.index)
-		check(t, err)
 		c.produce(t, p.topic, p.index, 1) // which also brings the high-water mark up to date
 		sameLines(t, fmt.Sprintf("records of %s-%d", p.topic, p.index), c.read(t, p), c.acked[p])
 	}
 	for p, want := range c.committed {
-		_, err := c.client.AwaitISR(bounded(t), "__consumer_offsets", 0)
-		check(t, err)
+		check(t, c.client.Commit(bounded(t), "others", p.topic, p.index, 0)) // and this, that of the offsets' log
 		got, err := c.client.Committed(bounded(t), clusterGroup, p.topic, p.index)
 		if check(t, err); got != want {
 			t.Errorf("the group is at offset %d of %s-%d, want %d", got, p.topic, p.index, want)

@@ -94,11 +94,10 @@ func TestABrokerServesAndCleansWhatWasCompacted(t *testing.T) {
 			}
 			check(t, producer.BeginTransaction())
 			check(t, producer.ProduceSync(bounded(t), records...).FirstErr())
-			check(t, producer.EndTransaction(bounded(t), round%3 > 0))
+			endTransaction(t, producer, round%3 > 0)
 			for i := 0; round%3 > 0 && i < len(records); i++ {
 				latest[string(records[i].Key)] = string(records[i].Value)
 			}
-			waitFor(t, "the marker", func() bool { return n.list(t, m, broker.Latest, broker.ReadCommitted).Offset > records[7].Offset })
 		}
 	}
 	serves := func() (records []record) {
@@ -127,6 +126,8 @@ func TestABrokerServesAndCleansWhatWasCompacted(t *testing.T) {
 	end := n.list(t, m, broker.Latest, broker.ReadUncommitted).Offset
 	write(60, 120) // with the same producer
 	check(t, n.client.SetTopicConfig(bounded(t), m.topic, "min.cleanable.dirty.ratio", "0"))
+	// A consumer that overtook the first pass could get a value, and then miss its tombstone.
+	waitFor(t, "the broker's cleaner to finish a pass", func() bool { return cleanedUpTo(t, m) > end })
 	waitFor(t, "the broker to clean away the old records", func() bool {
 		first, err := n.client.Consume(bounded(t), m.topic, 0, broker.ReadCommitted)
 		return err == nil && first[0].Offset >= end

@@ -39,7 +39,6 @@ func TestDecodesALiveBrokersInternalTopics(t *testing.T) {
 	})
 	m := n.create(t, "orders", nil)
 	n.fillTransactions(t, m)
-	n.awaitTransactionsComplete(t)
 	n.commitAs(t, m, "classic", 15)
 	n.commitAs(t, m, "modern", 25, kgo.ServerSideBalancer(), kgo.Balancers(kgo.RangeBalancer()))
 	producer := m.marker(t, longAbort).producer

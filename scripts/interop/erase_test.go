@@ -19,7 +19,7 @@ import (
 func TestErasedReplicasStayInStep(t *testing.T) {
 	const secret = "hunter2"
 	p := partitionID{"logins", 0}
-	c := startCluster(t, broker.Current, broker.ClusterConfig{Controllers: 1, Properties: broker.Properties{"log.index.size.max.bytes": "65536", "broker.session.timeout.ms": "3000"}})
+	c := startCluster(t, broker.Current, broker.ClusterConfig{Controllers: 1, Properties: broker.Properties{"log.index.size.max.bytes": "65536"}})
 	check(t, c.client.CreateTopic(bounded(t), p.topic, 1, map[string]string{"internal.segment.bytes": "2048"}))
 	var sent []string
 	send := func(producer *broker.Client, values ...string) {
@@ -48,7 +48,7 @@ func TestErasedReplicasStayInStep(t *testing.T) {
 		if send(payer, secret, "f"); how == kgo.TryCommit {
 			keep()
 		}
-		check(t, payer.EndTransaction(bounded(t), how))
+		endTransaction(t, payer, how)
 	}
 	c.transact(t, payer, p, kgo.TryCommit)
 	send(producers[0], secret) // the log's last batch
@@ -71,9 +71,7 @@ func TestErasedReplicasStayInStep(t *testing.T) {
 	check(t, c.Start(t.Context(), follower))
 	send(producers[1], "g")
 	keep()
-	for c.moveLeader(t, p); leader() != follower; {
-		c.moveLeader(t, p)
-	}
+	c.elect(t, p, int32(follower))
 	c.whole(t)
 	for name, data := range erased {
 		if !bytes.HasPrefix(readFile(t, filepath.Join(partition(follower), name)), []byte(data)) {

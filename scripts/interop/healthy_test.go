@@ -38,12 +38,17 @@ func drawsNoAlarm(t *testing.T, path string) {
 	}
 }
 
-// drawsOnlyLeftovers allows a warning about each .deleted file, and no other alarm.
+// isLeftover reports a file that a clean stop leaves when it comes during a deletion or a cleaning.
+func isLeftover(path string) bool {
+	return strings.HasSuffix(path, ".deleted") || strings.HasSuffix(path, ".cleaned")
+}
+
+// drawsOnlyLeftovers allows a warning about each leftover, and no other alarm.
 func drawsOnlyLeftovers(t *testing.T, path string) {
 	t.Helper()
 	for _, depth := range depths {
 		reportAlarms(t, depth, slices.DeleteFunc(alarms(t, path, depth), func(f finding) bool {
-			return f.Code == "leftover" && f.Severity == "warning" && strings.HasSuffix(f.Path, ".deleted")
+			return f.Code == "leftover" && f.Severity == "warning" && isLeftover(f.Path)
 		}))
 	}
 }

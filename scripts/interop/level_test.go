@@ -18,7 +18,7 @@ var ledger = partitionID{"ledger", 0}
 
 // startLedger starts a cluster with one partition in several segments, and a group on it.
 func startLedger(t *testing.T, config broker.ClusterConfig) *cluster {
-	config.Properties = broker.Properties{"log.index.size.max.bytes": "65536", "broker.session.timeout.ms": "3000"}
+	config.Properties = broker.Properties{"log.index.size.max.bytes": "65536"}
 	c := startCluster(t, broker.Current, config)
 	check(t, c.client.CreateTopic(bounded(t), ledger.topic, 1, map[string]string{"internal.segment.bytes": "4096"}))
 	c.produce(t, ledger.topic, 0, 30)
@@ -26,11 +26,14 @@ func startLedger(t *testing.T, config broker.ClusterConfig) *cluster {
 	return c
 }
 
-func ledgerBatches(t *testing.T, c *cluster, node int) (batches []stored) {
-	for _, log := range glob(t, c.Node(node).LogDir(), "ledger-0/*.log") {
-		batches = append(batches, storedIn(t, log)...)
+// ledgerBatch finds a node's batch by its first offset: a producer may split what it is given.
+func ledgerBatch(t *testing.T, c *cluster, node int, offset int64) stored {
+	batches := newModel(c.Node(node).LogDir(), ledger.topic, ledger.index).batches(t)
+	i := slices.IndexFunc(batches, func(b stored) bool { return b.first == offset })
+	if i < 0 {
+		t.Fatalf("node %d has no batch at offset %d", node, offset)
 	}
-	return batches
+	return batches[i]
 }
 
 // aloneThenLevelled starts the stopped cluster as it is, where Kafka must fail, and
@@ -61,24 +64,19 @@ func aloneThenLevelled(t *testing.T, c *cluster, fails func()) {
 // The controller is separate, so that it can see the followers go first.
 func TestAPowerCutLeavesTheLastLeaderShortest(t *testing.T) {
 	c := startLedger(t, broker.ClusterConfig{Controllers: 1})
-	producer := c.connect(t, kgo.TransactionalID("payer"))
-	check(t, producer.BeginTransaction())
-	paid := &kgo.Record{Topic: ledger.topic, Value: []byte("paid")}
-	check(t, producer.ProduceSync(bounded(t), paid).FirstErr())
-	check(t, producer.EndTransaction(bounded(t), kgo.TryCommit))
-	c.acked[ledger] = append(c.acked[ledger], offsetsAndValues([]*kgo.Record{paid})...)
-	waitFor(t, "the commit marker", func() bool { return len(c.read(t, ledger)) == len(c.acked[ledger]) })
+	before := slices.Clone(c.acked[ledger])
+	c.transact(t, c.transactional(t, "payer"), ledger, kgo.TryCommit)
 	c.produce(t, ledger.topic, 0, 15)
+	c.replicated(t)
 
-	state, err := c.client.AwaitISR(bounded(t), ledger.topic, 0)
-	check(t, err)
+	state := c.inSync(t, ledger)
 	leader := int(state.Leader)
 	check(t, c.Kill(slices.DeleteFunc([]int{1, 2, 3}, func(id int) bool { return id == leader })...))
-	_, err = c.client.AwaitISR(bounded(t), ledger.topic, 0, state.Leader)
+	_, err := c.client.AwaitISR(bounded(t), ledger.topic, 0, state.Leader)
 	check(t, err)
 	check(t, c.Kill())
 	// Its page cache held all from the middle of the marker on.
-	marker := ledgerBatches(t, c, leader)[31]
+	marker := ledgerBatch(t, c, leader, int64(len(before))+1)
 	marker.tear(t)
 	for _, path := range glob(t, filepath.Dir(marker.path), "0*") {
 		if filepath.Base(path)[:20] > filepath.Base(marker.path)[:20] {
@@ -86,23 +84,18 @@ func TestAPowerCutLeavesTheLastLeaderShortest(t *testing.T) {
 		}
 	}
 	aloneThenLevelled(t, c, func() {
-		_, err := c.client.AwaitISR(bounded(t), ledger.topic, 0)
-		check(t, err)
-		if got := len(c.read(t, ledger)); got != 300 {
-			t.Fatalf("Kafka alone serves %d of %d records, want the 300 before the transaction", got, len(c.acked[ledger]))
-		}
+		c.inSync(t, ledger)
+		sameLines(t, "records that Kafka alone serves, which end before the transaction", c.read(t, ledger), before)
 	})
 }
 
 func TestEachReplicaIsDamagedElsewhere(t *testing.T) {
 	c := startLedger(t, broker.ClusterConfig{})
-	_, err := c.client.AwaitISR(bounded(t), ledger.topic, 0)
-	check(t, err)
+	c.replicated(t)
 	check(t, c.Stop(bounded(t)))
-	for node, harmed := range map[int][]int{1: {3, 4}, 2: {4, 5, 20}, 3: {3, 12}} {
-		batches := ledgerBatches(t, c, node)
-		for _, n := range harmed {
-			batches[n].garble(t)
+	for node, harmed := range map[int][]int64{1: {30, 40}, 2: {40, 50, 200}, 3: {30, 120}} {
+		for _, offset := range harmed {
+			ledgerBatch(t, c, node, offset).garble(t)
 		}
 	}
 	aloneThenLevelled(t, c, func() {

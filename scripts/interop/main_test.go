@@ -18,7 +18,7 @@ import (
 const (
 	testdata = "../../testdata"
 	// patience bounds every wait. Only a failing test uses it up.
-	patience = 2 * time.Minute
+	patience = 5 * time.Minute
 )
 
 var (

@@ -48,21 +48,10 @@ func TestReadCommittedAfterALostMarker(t *testing.T) {
 		n.fillTransactions(t, m)
 		models = append(models, m)
 	}
-	n.awaitTransactionsComplete(t)
 	check(t, n.Stop(t.Context()))
 
 	for i, c := range lostMarkers {
 		t.Run(c.topic, func(t *testing.T) { c.apply(t, models[i]) })
 	}
 	accepted(t, n.LogDir(), models)
-}
-
-// awaitTransactionsComplete keeps the next start from writing a marker again.
-func (n *node) awaitTransactionsComplete(t *testing.T) {
-	t.Helper()
-	waitFor(t, "transactions to complete", func() bool {
-		pending, err := n.client.Admin().ListTransactions(bounded(t), nil, []string{"Ongoing", "PrepareCommit", "PrepareAbort"})
-		check(t, err)
-		return len(pending) == 0
-	})
 }

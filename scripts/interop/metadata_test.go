@@ -28,6 +28,7 @@ func onBothReleases(t *testing.T, config func(broker.Version) broker.ClusterConf
 			c.produce(t, "orders", 0, 3)
 			c.produce(t, "orders", 1, 3)
 			c.commit(t, "orders", 0, 17)
+			c.replicated(t)
 			check(t, c.Stop(t.Context()))
 			test(t, c)
 		})

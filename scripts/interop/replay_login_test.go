@@ -47,7 +47,7 @@ func startReplayTarget(t *testing.T) *replayTarget {
 	check(t, err)
 	t.Cleanup(func() { check(t, b.Close()) })
 	const scram = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
-	c.saslAddr, err = b.AddListener(t.Context(), "SASL_SSL", broker.Properties{
+	c.saslAddr, err = b.AddListener("SASL_SSL", broker.Properties{
 		"sasl.enabled.mechanisms":                               "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
 		"listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config": scram,
 		"listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": scram,
@@ -56,7 +56,7 @@ func startReplayTarget(t *testing.T) *replayTarget {
 		"super.users":                                           "User:ANONYMOUS;User:ops;User:CN=client",
 	})
 	check(t, err)
-	c.sslAddr, err = b.AddListener(t.Context(), "SSL", broker.Properties{
+	c.sslAddr, err = b.AddListener("SSL", broker.Properties{
 		"ssl.keystore.type": "PEM", "ssl.keystore.location": filepath.Join(c.keys, "broker-both.pem"),
 		"ssl.truststore.type": "PEM", "ssl.truststore.location": filepath.Join(c.keys, "ca.pem"),
 		"listener.name.ssl.ssl.client.auth": "required",

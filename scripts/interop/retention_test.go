@@ -121,10 +121,7 @@ func TestRetentionIsAsPredicted(t *testing.T) {
 	startOf := func(topic string) int64 {
 		return n.list(t, models[topic], broker.Earliest, broker.ReadUncommitted).Offset
 	}
-	cleaned := func(topic string) bool {
-		lines, _ := os.ReadFile(filepath.Join(logDir, "cleaner-offset-checkpoint")) // it is not there at first
-		return strings.Contains(string(lines), "\n"+topic+" 0 ") && !strings.Contains(string(lines), "\n"+topic+" 0 0\n")
-	}
+	cleaned := func(topic string) bool { return cleanedUpTo(t, models[topic]) > 0 }
 	for topic, c := range retentionCases {
 		waitFor(t, "retention of "+topic, func() bool { return startOf(topic) >= c.start })
 	}

@@ -29,7 +29,7 @@ func TestTieredPartition(t *testing.T) {
 	for i := range 10 {
 		check(t, producer.BeginTransaction())
 		m.fill(t, producer, 6)
-		check(t, producer.EndTransaction(bounded(t), i%3 != 1))
+		endTransaction(t, producer, i%3 != 1)
 		m.end++
 	}
 	var remote string

@@ -3,6 +3,7 @@
 package interop
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -12,9 +13,27 @@ import (
 	"logtool/scripts/internal/broker"
 )
 
+// endTransaction returns once the coordinator has recorded the transaction as complete.
+// The producer hears of its end before any marker is written. And a marker that can
+// be read is not enough: until that record, a coordinator that starts writes it again.
+func endTransaction(t *testing.T, producer *broker.Client, how kgo.TransactionEndTry) {
+	t.Helper()
+	check(t, producer.EndTransaction(bounded(t), how))
+	awaitComplete(t, producer)
+}
+
+func awaitComplete(t *testing.T, producer *broker.Client) {
+	t.Helper()
+	id := producer.OptValue(kgo.TransactionalID).(string)
+	waitFor(t, "transaction "+id+" to complete", func() bool {
+		described, err := producer.Admin().DescribeTransactions(bounded(t), id)
+		check(t, err)
+		return strings.HasPrefix(described[id].State, "Complete")
+	})
+}
+
 // transactor is a transactional producer that keeps a model up to date.
 type transactor struct {
-	node   *node
 	model  *model
 	client *broker.Client
 	open   []record
@@ -24,7 +43,7 @@ func (n *node) transactor(t *testing.T, m *model, name string) *transactor {
 	t.Helper()
 	m.noLookups = true
 	client := n.producer(t, kgo.NoCompression(), kgo.TransactionalID(m.topic+"-"+name), kgo.TransactionTimeout(15*time.Minute))
-	return &transactor{node: n, model: m, client: client}
+	return &transactor{model: m, client: client}
 }
 
 // send adds a batch to the transaction, which it begins if need be.
@@ -41,15 +60,12 @@ func (x *transactor) send(t *testing.T) {
 // end returns once the marker is in the log.
 func (x *transactor) end(t *testing.T, how kgo.TransactionEndTry) {
 	t.Helper()
-	check(t, x.client.EndTransaction(bounded(t), how))
+	endTransaction(t, x.client, how)
 	for _, r := range x.open {
 		x.model.aborted[r.Offset] = how == kgo.TryAbort
 	}
 	x.open = nil
 	x.model.end++
-	waitFor(t, "a transaction marker", func() bool {
-		return x.node.list(t, x.model, broker.Latest, broker.ReadUncommitted).Offset == x.model.end
-	})
 }
 
 // The markers that fillTransactions writes, by their place among all of them.

@@ -38,14 +38,14 @@ func TestWorkloadsDrawNoAlarm(t *testing.T) {
 	}
 }
 
-// isHealthyButForLeftovers lets recover remove .deleted files, and touch no other of Kafka's.
+// isHealthyButForLeftovers lets recover remove leftovers, and touch no other of Kafka's.
 func isHealthyButForLeftovers(t *testing.T, path string) {
 	t.Helper()
 	drawsOnlyLeftovers(t, path)
 	kept := func() map[string]string {
 		files := digests(t, path)
 		maps.DeleteFunc(files, func(name, _ string) bool {
-			return strings.HasSuffix(name, ".deleted") || strings.Contains(name, ".logtool/")
+			return isLeftover(name) || strings.Contains(name, ".logtool/")
 		})
 		return files
 	}

@@ -134,7 +134,7 @@ func (b *Broker) propertiesPath() string { return filepath.Join(b.work, "server.
 
 // prepare writes the settings, then starts ZooKeeper or formats the directory.
 func (b *Broker) prepare(ctx context.Context) error {
-	addrs, err := freeAddrs(ctx, 2)
+	addrs, err := freeAddrs(2)
 	if err != nil {
 		return err
 	}

@@ -13,8 +13,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// leaderTimeout bounds the wait for a partition to come into service.
-const leaderTimeout = 30 * time.Second
+const (
+	// leaderTimeout bounds the wait for a partition or a coordinator to come into service.
+	leaderTimeout = 2 * time.Minute
+	retryPause    = 200 * time.Millisecond
+)
 
 // Client is a franz-go client with calls that wait until the partition is in
 // service, as it may not be just after a start or its creation.
@@ -29,8 +32,10 @@ func (b *Broker) Client(options ...kgo.Opt) (*Client, error) {
 		kgo.SeedBrokers(b.addr),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.MetadataMinAge(100 * time.Millisecond),
-		kgo.RetryBackoffFn(func(int) time.Duration { return 200 * time.Millisecond }),
-		kgo.RequestRetries(100),
+		kgo.RetryBackoffFn(func(int) time.Duration { return retryPause }),
+		kgo.RequestRetries(int(leaderTimeout / retryPause)),
+		kgo.RetryTimeout(leaderTimeout),
+		kgo.UnknownTopicRetries(int(leaderTimeout / retryPause)), // one broker may learn of a topic well after another
 		kgo.DisableClientMetrics(),
 	}
 	client, err := kgo.NewClient(append(defaults, options...)...)
@@ -105,5 +110,5 @@ func outOfService(err error) bool {
 // not retry for a request that it sends to one broker.
 func disconnected(err error) bool {
 	_, network := errors.AsType[*net.OpError](err)
-	return network || errors.Is(err, io.EOF)
+	return network || errors.Is(err, io.EOF) || kgo.IsRetryableBrokerErr(err)
 }

@@ -49,7 +49,7 @@ const clusterBrokers = 3
 // caller must call [Cluster.Close].
 func (k *Kafka) PrepareCluster(ctx context.Context, config ClusterConfig) (*Cluster, error) {
 	size := clusterBrokers + config.Controllers
-	addrs, err := freeAddrs(ctx, 2*size)
+	addrs, err := freeAddrs(2 * size)
 	if err != nil {
 		return nil, err
 	}

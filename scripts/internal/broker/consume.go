@@ -40,7 +40,11 @@ func (c *Client) ConsumeFrom(ctx context.Context, topic string, partition int32,
 	var records []*kgo.Record
 	for options.Offset < end.Offset {
 		raw, err := onceServed(ctx, func() (*kmsg.FetchResponseTopicPartition, error) {
-			return c.fetch(ctx, topic, partition, options.Offset, isolation)
+			raw, err := c.fetch(ctx, topic, partition, options.Offset, isolation)
+			if err == nil && len(raw.RecordBatches) == 0 && raw.HighWatermark < end.Offset {
+				err = kerr.OffsetNotAvailable // a new leader, which has yet to hear from its followers
+			}
+			return raw, err
 		})
 		if err != nil {
 			return records, fmt.Errorf("fetch %s-%d at offset %d: %w", topic, partition, options.Offset, err)

@@ -10,8 +10,8 @@ import (
 
 // AddListener gives a [Current] broker, from its next start on, a listener of a
 // security protocol and more settings. It returns the listener's address.
-func (b *Broker) AddListener(ctx context.Context, protocol string, more Properties) (string, error) {
-	addrs, err := freeAddrs(ctx, 1)
+func (b *Broker) AddListener(protocol string, more Properties) (string, error) {
+	addrs, err := freeAddrs(1)
 	if err != nil {
 		return "", err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -13,9 +14,12 @@ import (
 
 const (
 	startTimeout = 2 * time.Minute
-	stopTimeout  = time.Minute
+	stopTimeout  = 2 * time.Minute
 	pollInterval = 50 * time.Millisecond
 )
+
+// fatalError matches once the cause, on the next line, has been printed too.
+var fatalError = regexp.MustCompile(`Fatal error during.*\n.*\n`)
 
 // process is a JVM whose output goes to a file.
 type process struct {
@@ -59,7 +63,7 @@ func (p *process) await(ctx context.Context, ready string) error {
 			return err
 		case strings.Contains(log, ready):
 			return nil
-		case strings.Contains(log, "Fatal error during"):
+		case fatalError.MatchString(log):
 			// Do not wait out the shutdown that follows.
 			return errors.New("fatal error")
 		}

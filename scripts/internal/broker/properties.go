@@ -1,14 +1,13 @@
 package broker
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"os"
 	"slices"
 	"strings"
+
+	"logtool/scripts/internal/port"
 )
 
 // clusterID is the same for every broker, so that any of them can start on a
@@ -74,16 +73,11 @@ func (p Properties) write(path string) error {
 	return os.WriteFile(path, []byte(text.String()), 0o644)
 }
 
-// freeAddrs returns n different addresses on 127.0.0.1 that nothing listens on.
-func freeAddrs(ctx context.Context, n int) (addrs []string, err error) {
-	var config net.ListenConfig
-	for range n {
-		listener, listenErr := config.Listen(ctx, "tcp4", "127.0.0.1:0")
-		if listenErr != nil {
-			return nil, fmt.Errorf("find a free port: %w", listenErr)
-		}
-		defer func() { err = errors.Join(err, listener.Close()) }()
-		addrs = append(addrs, listener.Addr().String())
+// freeAddrs returns n addresses on 127.0.0.1 that stay free for this process.
+func freeAddrs(n int) (addrs []string, err error) {
+	ports, err := port.Reserve(n)
+	for _, number := range ports {
+		addrs = append(addrs, fmt.Sprint("127.0.0.1:", number))
 	}
-	return addrs, nil
+	return addrs, err
 }

@@ -25,6 +25,7 @@ func (k *Kafka) WithTieredStorage(ctx context.Context, dir string) (*Kafka, Prop
 		"remote.log.storage.manager.class.name":                    "org.apache.kafka.server.log.remote.storage.LocalTieredStorage",
 		"rsm.config.dir":                                           dir,
 		"remote.log.manager.task.interval.ms":                      "200",
+		"remote.fetch.max.wait.ms":                                 "120000", // after which a fetch comes back empty, as if at a gap
 		"remote.log.metadata.manager.listener.name":                "PLAINTEXT",
 		"rlmm.config.remote.log.metadata.topic.num.partitions":     "1",
 		"rlmm.config.remote.log.metadata.topic.replication.factor": "1",

@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+
+	"logtool/scripts/internal/port"
 )
 
 // S3 is a SeaweedFS server with one user.
@@ -19,7 +21,7 @@ type S3 struct {
 // StartS3 starts one, with an empty bucket.
 func StartS3(dir, bucket string) (*S3, error) {
 	parts := []string{"s3", "master", "volume", "filer"}
-	ports, err := FreePorts(2 * len(parts))
+	ports, err := port.Reserve(2 * len(parts))
 	if err != nil {
 		return nil, err
 	}

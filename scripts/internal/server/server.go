@@ -8,8 +8,6 @@ package server
 import (
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,19 +27,6 @@ type Server struct {
 
 // Address is a port on this machine.
 func Address(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
-
-// FreePorts finds ports on which nothing listens.
-func FreePorts(n int) (ports []int, err error) {
-	for range n {
-		l, err := net.Listen("tcp", Address(0))
-		if err != nil {
-			return nil, err
-		}
-		defer io.Closer(l).Close()
-		ports = append(ports, l.Addr().(*net.TCPAddr).Port)
-	}
-	return ports, nil
-}
 
 func (s *Server) path(name string) string { return filepath.Join(s.dir, name) }
 

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+
+	"logtool/scripts/internal/port"
 )
 
 // SSH is an OpenSSH server that lets the current user in.
@@ -14,7 +16,7 @@ type SSH struct{ Server }
 
 // StartSSH starts one. Its clients know it as "broker", and as "stranger" with a key that it refuses.
 func StartSSH(dir string) (*SSH, error) {
-	ports, err := FreePorts(1)
+	ports, err := port.Reserve(1)
 	if err != nil {
 		return nil, err
 	}
