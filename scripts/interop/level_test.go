@@ -17,9 +17,11 @@ import (
 var ledger = partitionID{"ledger", 0}
 
 // startLedger starts a cluster with one partition in several segments, and a group on it.
+// Until it restarts, no stall of the machine moves a leader.
 func startLedger(t *testing.T, config broker.ClusterConfig) *cluster {
-	config.Properties = broker.Properties{"log.index.size.max.bytes": "65536"}
+	config.Properties = broker.Properties{"log.index.size.max.bytes": "65536", "broker.session.timeout.ms": "600000"}
 	c := startCluster(t, broker.Current, config)
+	check(t, c.Set(broker.Properties{"broker.session.timeout.ms": "5000"})) // which a restart waits out
 	check(t, c.client.CreateTopic(bounded(t), ledger.topic, 1, map[string]string{"internal.segment.bytes": "4096"}))
 	c.produce(t, ledger.topic, 0, 30)
 	c.commit(t, ledger.topic, 0, 120)
@@ -71,7 +73,9 @@ func TestAPowerCutLeavesTheLastLeaderShortest(t *testing.T) {
 
 	state := c.inSync(t, ledger)
 	leader := int(state.Leader)
-	check(t, c.Kill(slices.DeleteFunc([]int{1, 2, 3}, func(id int) bool { return id == leader })...))
+	followers := slices.DeleteFunc([]int{1, 2, 3}, func(id int) bool { return id == leader })
+	check(t, c.Kill(followers...))
+	check(t, c.Fence(bounded(t), followers...))
 	_, err := c.client.AwaitISR(bounded(t), ledger.topic, 0, state.Leader)
 	check(t, err)
 	check(t, c.Kill())

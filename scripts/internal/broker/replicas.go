@@ -46,8 +46,12 @@ func (c *Client) Replicas(ctx context.Context, topic string, partition int32) (R
 // sync or, with none given, all its replicas. The context bounds the wait.
 func (c *Client) AwaitISR(ctx context.Context, topic string, partition int32, nodes ...int32) (Replicas, error) {
 	sorted := func(ids []int32) []int32 { return slices.Sorted(slices.Values(ids)) }
+	var last Replicas
 	for {
 		r, err := c.Replicas(ctx, topic, partition)
+		if err == nil {
+			last = r
+		}
 		want := nodes
 		if want == nil {
 			want = r.All
@@ -57,7 +61,7 @@ func (c *Client) AwaitISR(ctx context.Context, topic string, partition int32, no
 		}
 		select {
 		case <-ctx.Done():
-			return r, fmt.Errorf("%s-%d has leader %d and %v of %v in sync: %w", topic, partition, r.Leader, r.InSync, r.All, errors.Join(ctx.Err(), err))
+			return r, fmt.Errorf("%s-%d has leader %d and %v of %v in sync: %w", topic, partition, last.Leader, last.InSync, last.All, errors.Join(ctx.Err(), err))
 		case <-time.After(pollInterval):
 		}
 	}
