@@ -34,6 +34,7 @@ type court struct {
 	// refuted says why an item cannot be the log's, whatever its neighbours are.
 	refuted []error
 	doubted []bool // of those: it may be the log's after all
+	proven  []bool // of those: by more than suspicion
 
 	said     []testimony
 	credible witnesses // that speak for something in the file
@@ -46,21 +47,30 @@ type court struct {
 func Resolve(survey *scan.Survey, e evidence.Segment) Chain {
 	n := len(survey.Items)
 	c := &court{Segment: e, items: survey.Items, refuted: make([]error, n), doubted: make([]bool, n)}
-	c.Floor, c.dense = max(c.Floor, c.Base, 0), c.isDense()
+	c.Floor = max(c.Floor, c.Base, 0)
 	c.bound()
+	c.dense = c.isDense()
 	c.hear()
 	c.refuteDeposed()
 	c.refuteBypassed()
+	c.dense = c.isDense() // without the gaps that those made
+	c.proven = make([]bool, n)
+	for i, why := range c.refuted {
+		c.proven[i] = why != nil
+	}
 	c.rank()
 	kept := c.heaviest(false)
-	for round := 0; round < maxRounds && (c.judge(kept) || c.judgeFirst(kept)); round++ {
+	for round := 0; round < maxRounds && (c.judge(kept) || c.judgeFirst(kept) || c.doubtContested(kept, 2)); round++ {
 		kept = c.heaviest(false)
 	}
-	c.doubtRivals(kept)
 	c.doubtTies(kept)
-	c.doubtShifted(kept)
 	c.doubtDeposed(kept)
 	end := c.judgeLast(kept)
+	c.doubtShifted(kept)
+	c.doubtContested(kept, 1)
+	c.doubtTainted(kept)
+	for round := 0; round < maxRounds && c.reviewRejected(kept); round++ {
+	}
 	chain := c.verdict(kept)
 	chain.End = end
 	return chain

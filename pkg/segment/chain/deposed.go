@@ -35,9 +35,9 @@ func (c *court) refuteDeposed() {
 		// A leader's tail has not been cleaned, so with gaps in it the page is another partition's.
 		cleaned := false
 		for j := s.from + 1; j < s.to; j++ {
-			cleaned = cleaned || !c.joined(j)
+			cleaned = cleaned || !c.joined(j) && !OneBit(c.items[j].BaseOffset, c.items[j-1].LastOffset+1)
 		}
-		for cleaned && i > 0 && c.items[i].Follows(&c.items[i-1]) && c.inOnePage(stretch{from: i - 1, to: s.to}) {
+		for cleaned && i > 0 && c.said[i-1].pro == 0 && c.items[i].Follows(&c.items[i-1]) && c.inOnePage(stretch{from: i - 1, to: s.to}) {
 			i--
 		}
 		for !broken && i > 0 && c.items[i].Position%scan.Page != 0 && c.items[i-1].Position/scan.Page == first.Position/scan.Page && c.joined(i) {
@@ -70,7 +70,7 @@ func (c *court) doubtDeposed(kept []bool) {
 				page.from = i + 1
 			}
 		}
-		overlap := d.BaseOffset == last.LastOffset+1 && d.LastOffset >= after.BaseOffset
+		overlap := len(c.Epochs) == 0 && d.Size != d.Length || after.BaseOffset == last.LastOffset+1 || d.BaseOffset == last.LastOffset+1 && d.LastOffset >= after.BaseOffset
 		if page.from == page.to || c.vouchedFor(page) || !overlap && c.sequenceBreaks([]stretch{page, next})[0] == 0 {
 			continue
 		}

@@ -31,7 +31,7 @@ func (c *court) testimony(s stretch) (t testimony) {
 	for i := s.from; i < s.to; i++ {
 		t.pro, t.con, wrongEpochs = t.pro|c.said[i].pro, t.con|c.said[i].con&^epochs, wrongEpochs+bits.OnesCount8(uint8(c.said[i].con&epochs))
 	}
-	if t.note(epochs, false, wrongEpochs == s.to-s.from || s.onePage && wrongEpochs > 1); s.left == twin || s.right == twin || s.seams() == 0 && s.onePage {
+	if t.note(epochs, false, wrongEpochs == s.to-s.from || s.onePage && wrongEpochs > 1); t.pro&(timeIndex|snapshots) == 0 && (s.left == twin || s.right == twin || s.onePage && (s.seams() == 0 || c.items[s.from].Position%scan.Page == 0)) {
 		t.pro &^= offsetIndex // another partition's batches may lie just where ours do
 	}
 	return t
@@ -155,6 +155,17 @@ func (c *court) repeated(i int) bool {
 		}
 	}
 	return c.copies[c.items[i].Header] > 1
+}
+
+// copiesAmong gives a test of whether one of some items is a copy of another.
+func (c *court) copiesAmong(some []bool) func(int) bool {
+	headers := map[batch.Header]bool{}
+	for i := range some {
+		if some[i] && c.repeated(i) {
+			headers[c.items[i].Header] = true
+		}
+	}
+	return func(i int) bool { return headers[c.items[i].Header] }
 }
 
 // swapped reports whether a stretch has changed places with the page beside it.

@@ -20,11 +20,15 @@ const unsummed = 17
 // one neighbour, so others must testify that it belongs right after that. The
 // result is where the log ends if its very last batch is such a one; else 0.
 func (c *court) judgeLast(kept []bool) (end int64) {
+	was := slices.Clone(kept)
 	for i := range c.items {
 		it, next, last := &c.items[i], c.Floor, i == len(c.items)-1
-		if kept[i] && last && i > 0 && !kept[i-1] && c.Ceiling == 0 && c.Closed && c.said[i].pro == 0 {
-			// After damage, only a clean stop tells where the batch must end.
-			if newest, _ := c.newest(); OneBit(it.BaseOffset, newest-it.Span()) && it.LastOffset >= newest {
+		if kept[i] && last && i > 0 && !kept[i-1] && c.said[i].pro == 0 {
+			// After damage, only the next segment or a clean stop tells where the batch must end.
+			switch newest, _ := c.newest(); {
+			case c.Ceiling > 0 && c.dense && OneBit(it.BaseOffset, c.Ceiling-it.Span()):
+				c.doubt(stretch{from: i, to: i + 1}, kept, endsElsewhere(it.BaseOffset, c.Ceiling))
+			case c.Ceiling == 0 && c.Closed && OneBit(it.BaseOffset, newest-it.Span()) && it.LastOffset >= newest:
 				end, kept[i], c.refuted[i] = newest, false, endsElsewhere(it.BaseOffset, newest)
 			}
 		}
@@ -50,23 +54,27 @@ func (c *court) judgeLast(kept []bool) (end int64) {
 		case c.bypassed(i, next), c.flipped(i, next):
 			c.refuted[i] = notDue(it, next)
 		case last && c.mayBeShifted(i, next):
-			c.refuted[i], c.doubted[i] = fmt.Errorf("one flipped bit would explain the only gap in the file, from offset %d", next), true
+			c.refuted[i], c.doubted[i] = fmt.Errorf("a damaged offset would explain the only gap in the file, from offset %d", next), true
 		}
 		kept[i] = c.refuted[i] == nil
+	}
+	for i := range kept {
+		c.proven[i] = c.proven[i] || was[i] && !kept[i] && !c.doubted[i]
 	}
 	return end
 }
 
-// bypassed reports whether the broken batch after item i goes on as if that began at next.
+// bypassed reports whether the batch after item i, whole or not, goes on as if that began at next.
 func (c *court) bypassed(i int, next int64) bool {
-	return i+1 < len(c.items) && !c.items[i+1].Kind.Ordered() && c.items[i+1].Size > 0 && c.items[i+1].BaseOffset == next+c.items[i].Span()
+	return i+1 < len(c.items) && c.items[i+1].Size > 0 && c.items[i+1].BaseOffset == next+c.items[i].Span()
 }
 
 // refuteBypassed refutes such batches before they can claim the offsets of others.
 func (c *court) refuteBypassed() {
 	for i := 1; i < len(c.items); i++ {
 		it, next := &c.items[i], c.items[i-1].LastOffset+1
-		if c.candidate(i) && c.candidate(i-1) && c.joined(i-1) && it.Length == it.Size && it.BaseOffset > next && c.said[i].pro == 0 && c.bypassed(i, next) {
+		if c.candidate(i) && c.candidate(i-1) && c.joined(i-1) && it.Length == it.Size && it.BaseOffset != next && c.bypassed(i, next) &&
+			(c.said[i].pro == 0 && it.BaseOffset > next && (!c.candidate(i+1) || !c.parted(i)) || c.joined(i+2)) {
 			c.refuted[i] = notDue(it, next)
 		}
 	}
@@ -101,14 +109,17 @@ func (c *court) indexedAt(it *scan.Item, want int64) bool {
 	return indexed == want-1 && it.BaseOffset >= want
 }
 
-// judgeFirst refutes a batch whose offset lies in the damaged page before it, if that
-// offset does not lead to the next batch's and something is against it. It reports whether there was one.
+// judgeFirst refutes the first batch after damage if its offset does not lead to the next
+// batch's, and the damage or a flipped bit explains that. It reports whether there was one.
 func (c *court) judgeFirst(kept []bool) (found bool) {
 	for i := 1; i+1 < len(c.items); i++ {
-		it := &c.items[i]
-		if kept[i] && kept[i+1] && !c.items[i-1].Kind.Ordered() && !c.joined(i+1) && it.Position%scan.Page >= scan.Page-unsummed &&
-			c.said[i].pro == 0 && (it.BaseOffset == c.Base || c.said[i].con&^hearsay != 0) {
-			found, c.refuted[i] = true, fmt.Errorf("offset %d was read from a damaged page, and does not lead to %d", it.BaseOffset, c.items[i+1].BaseOffset)
+		it, after := &c.items[i], &c.items[i+1]
+		if !kept[i] || kept[i-1] || !after.Kind.Ordered() || c.joined(i+1) || c.said[i].pro != 0 || it.Length != it.Size {
+			continue
+		}
+		reached := !c.items[i-1].Kind.Ordered() && it.Position%scan.Page >= scan.Page-unsummed && (it.BaseOffset == c.Base || c.said[i].con&^hearsay != 0 || !after.Follows(it) && after.Position%scan.Page != 0)
+		if reached || c.dense && (c.joined(i+2) || after.LastOffset+1 == c.Ceiling) && OneBit(it.BaseOffset, after.BaseOffset-it.Span()) && !within(c.Accepted, it.LastOffset+1, after.BaseOffset-1) {
+			found, c.proven[i], c.refuted[i] = true, true, fmt.Errorf("offset %d follows damage, and does not lead to %d", it.BaseOffset, after.BaseOffset)
 		}
 	}
 	return found
@@ -143,12 +154,13 @@ func (c *court) flipped(i int, next int64) bool {
 	return it.BaseOffset-next >= farJump || c.said[i].con&^hearsay != 0
 }
 
-// mayBeShifted reports whether the log's last batch, item i, lies one bit past the end of
-// a file that has no other gap. Only a follower of a compacted topic writes that by itself.
+// mayBeShifted reports whether the log's last batch, item i, lies past the end of a file that
+// has no other gap, as damage to its offset would leave it. Only a follower of a compacted topic writes that by itself.
 func (c *court) mayBeShifted(i int, next int64) bool {
 	it := &c.items[i]
 	newest, _ := c.newest()
-	return c.Ceiling == 0 && c.dense && i > 1 && newest <= it.LastOffset && OneBit(it.BaseOffset, next) &&
+	return c.Ceiling == 0 && c.dense && i > 1 && newest != it.LastOffset+1 &&
+		(OneBit(it.BaseOffset, next) || newest == next+it.Span() || it.BaseOffset-next >= farJump && i > quorum) &&
 		!within(c.Accepted, next, it.BaseOffset-1) && !c.vouchedFor(stretch{from: i, to: i + 1})
 }
 

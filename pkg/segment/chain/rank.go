@@ -3,7 +3,6 @@ package chain
 import (
 	"errors"
 	"slices"
-	"sort"
 
 	"logtool/pkg/segment/scan"
 )
@@ -26,6 +25,8 @@ func (c *court) rank() {
 		seams := s.seams()
 		if c.testimony(s).pro&offsetIndex != 0 || c.anchored(s) {
 			seams = 0
+		} else if s.onePage && c.testimony(s).con&c.credible&offsetIndex != 0 {
+			seams = 2
 		} else if !s.onePage { // it may as well lie between two misplaced pages
 			seams = min(seams, 1)
 		}
@@ -40,7 +41,7 @@ func (c *court) rank() {
 		return known && at != position && (at-position)%scan.Page == 0
 	}
 	for _, s := range all {
-		if first := &c.items[s.from]; s.onePage && (astray(first.BaseOffset, first.Position) || astray(c.leadsTo(s))) {
+		if first := &c.items[s.from]; s.onePage && c.testimony(s).pro&offsetIndex == 0 && (astray(first.BaseOffset, first.Position) || astray(c.leadsTo(s))) {
 			c.setFactor(s, astrayRank)
 		}
 	}
@@ -53,7 +54,8 @@ func (c *court) rank() {
 }
 
 // due is the positions at which offsets begin, by the stretches that are beyond suspicion: those
-// that follow on for more than a page, or from the file's name. The latter end before item reached.
+// that follow on for more than a page to an index entry or the file's end, for more than an extent,
+// or from the file's name. The last end before item reached.
 func (c *court) due(all []stretch) (due map[int64]int64, reached int) {
 	due = map[int64]int64{c.Base: 0}
 	for from, to := 0, 1; from < len(all); from, to = to, to+1 {
@@ -66,12 +68,15 @@ func (c *court) due(all []stretch) (due map[int64]int64, reached int) {
 		run := stretch{from: all[from].from, to: all[to-1].to}
 		if run.from == 0 && c.items[0].BaseOffset == c.Base && c.factor[0] == topRank {
 			reached = run.to
-		} else if c.inOnePage(run) {
+		} else if c.inOnePage(run) || c.short(run) && run.to < len(c.items) && c.testimony(run).pro&offsetIndex == 0 {
 			continue
 		}
 		for _, s := range all[from:to] {
 			offset, position := c.leadsTo(s)
-			due[c.items[s.from].BaseOffset], due[offset] = c.items[s.from].Position, position
+			due[offset] = position
+			for _, it := range c.items[s.from:s.to] {
+				due[it.BaseOffset] = it.Position
+			}
 		}
 	}
 	return due, reached
@@ -105,37 +110,9 @@ func (c *court) setFactor(s stretch, factor int64) {
 func (c *court) leadsTo(s stretch) (offset, position int64) {
 	last := &c.items[s.to-1]
 	if s.to < len(c.items) {
-		if d := &c.items[s.to]; !d.Kind.Ordered() && d.Size > 0 && d.BaseOffset == last.LastOffset+1 {
+		if d := &c.items[s.to]; !d.Kind.Ordered() && d.Size > 0 && (!d.OneBit || d.Kind == scan.BadChecksum) && d.BaseOffset == last.LastOffset+1 {
 			return d.LastOffset + 1, d.Position + d.Size
 		}
 	}
 	return last.LastOffset + 1, last.End()
-}
-
-// doubtRivals doubts a suspect page that has won its offsets from another by the
-// number of its batches alone, and that other.
-func (c *court) doubtRivals(kept []bool) {
-	winners := c.stretches(func(i int) bool { return kept[i] })
-	for _, r := range c.stretches(func(i int) bool { return c.candidate(i) && !kept[i] }) {
-		rank := c.factor[r.from]
-		if !r.onePage || rank == topRank || rank == astrayRank || c.repeated(r.from) || c.testimony(r).con&^hearsay != 0 {
-			continue
-		}
-		if c.testimony(r).pro != 0 {
-			rank = topRank >> tier
-		}
-		// Winners rise in position and in offset, so those in its way lie together.
-		at := sort.Search(len(winners), func(n int) bool { return winners[n].from > r.from })
-		from := sort.Search(len(winners), func(n int) bool { return c.items[winners[n].to-1].LastOffset >= c.items[r.from].BaseOffset })
-		to := sort.Search(len(winners), func(n int) bool { return c.items[winners[n].from].BaseOffset > c.items[r.to-1].LastOffset })
-		inTheWay := winners[min(from, at):max(to, at)]
-		if len(inTheWay) == 0 || slices.ContainsFunc(inTheWay, func(s stretch) bool { return !s.onePage || c.factor[s.from] > rank && !c.adrift(s) || c.vouchedFor(s) }) {
-			continue
-		}
-		for _, s := range append(slices.Clip(inTheWay), r) {
-			for i := s.from; i < s.to; i++ {
-				kept[i], c.refuted[i], c.doubted[i] = false, errTie, true
-			}
-		}
-	}
 }

@@ -2,44 +2,86 @@ package chain
 
 import (
 	"errors"
+	"math"
+	"sort"
 
-	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/scan"
 )
 
-var errSqueezed = errors.New("their producer has more records between them than there are offsets, as if a bit had moved one")
-
-// Squeezed reports whether a batch and the next are one producer's, with too few
-// offsets between them for the sequences that it skips.
-func Squeezed(before, after *batch.Header) bool {
-	a, b := scan.Item{Header: *before, Length: before.Size}, scan.Item{Header: *after, Length: after.Size}
-	return a.ProducerID == b.ProducerID && a.ProducerEpoch == b.ProducerEpoch && sequenced(&a) && sequenced(&b) &&
-		!lastOf(&a).leadsTo(firstOf(&b), b.BaseOffset-a.LastOffset-1)
+// Sequences follows a few producers through a log with gaps. Between two of its batches a
+// producer can have skipped no more sequences than the log has skipped offsets.
+type Sequences struct {
+	next, skipped int64
+	last          [32]lastBatch // by producer id
 }
 
+type lastBatch struct {
+	point
+	producer, skipped, position int64
+	known                       bool
+}
+
+// Add takes in the next batch. If its producer has skipped too many sequences, it
+// gives by how many, and the position of that producer's batch before.
+func (s *Sequences) Add(it *scan.Item) (lacking, before int64) {
+	if s.skipped, s.next = s.skipped+it.BaseOffset-s.next, it.LastOffset+1; !sequenced(it) {
+		return 0, 0
+	}
+	last := &s.last[it.ProducerID%int64(len(s.last))]
+	if last.known && last.producer == it.ProducerID && last.epoch == it.ProducerEpoch {
+		lacking, before = int64((it.BaseSequence-last.sequence-1)&math.MaxInt32)-(s.skipped-last.skipped), last.position
+	}
+	*last = lastBatch{lastOf(it), it.ProducerID, s.skipped, it.Position, true}
+	return max(lacking, 0), before
+}
+
+var errShifted = errors.New("their offsets do not suit their producer's sequences, as if a bit had moved one")
+
 // doubtShifted doubts a batch that a flipped bit may have moved within the gaps that a
-// cleaner left around it, as its producer's sequences show.
+// cleaner left around it, as its producer's other batches or a snapshot show.
 func (c *court) doubtShifted(kept []bool) {
-	// fits reports whether item i, with one bit changed, suits the batches on both sides.
-	fits := func(i int) bool {
-		before, it, after := &c.items[i-1], &c.items[i], &c.items[i+1]
-		for bit := 0; bit < 31 && it.Follows(before) && after.Follows(it) && c.said[i].pro == 0; bit++ {
-			h := it.Header
-			h.BaseOffset ^= 1 << bit
-			h.LastOffset += h.BaseOffset - it.BaseOffset
-			if h.BaseOffset > before.LastOffset && h.LastOffset < after.BaseOffset && !Squeezed(&h, &after.Header) && (before.Length != before.Size || !Squeezed(&before.Header, &h)) {
-				return true
-			}
+	var sequences Sequences
+	var shifted []int
+	for i := range c.items {
+		if !kept[i] || c.items[i].Length != c.items[i].Size {
+			sequences = Sequences{}
+			continue
 		}
+		lacking, position := sequences.Add(&c.items[i])
+		if lacking > 0 && c.canMove(i, +1, lacking, kept) || c.said[i].con&snapshots != 0 && (c.canMove(i, +1, 1, kept) || c.canMove(i, -1, 1, kept)) {
+			shifted = append(shifted, i)
+		}
+		if lacking > 0 && c.canMove(c.itemAt(position), -1, lacking, kept) {
+			shifted = append(shifted, c.itemAt(position))
+		}
+	}
+	for _, i := range shifted {
+		c.doubt(stretch{from: i, to: i + 1}, kept, errShifted)
+	}
+}
+
+// canMove reports whether one bit would move item i by at least so much, up or down, and leave it
+// between its neighbours.
+func (c *court) canMove(i int, direction, least int64, kept []bool) bool {
+	it, low, high := &c.items[i], c.Floor, c.Ceiling
+	if i > 0 && kept[i-1] {
+		low = c.items[i-1].LastOffset + 1
+	}
+	if i+1 < len(kept) && kept[i+1] {
+		high = c.items[i+1].BaseOffset
+	}
+	if c.said[i].pro != 0 || c.vouchedFor(stretch{from: i, to: i + 1}) {
 		return false
 	}
-	squeezed := func(i int) bool {
-		a, b := &c.items[i-1], &c.items[i]
-		return b.Follows(a) && a.Length == a.Size && Squeezed(&a.Header, &b.Header)
-	}
-	for i := 1; i+1 < len(c.items); i++ {
-		if it := &c.items[i]; kept[i] && it.Length == it.Size && (squeezed(i) || squeezed(i+1)) && fits(i) && !c.vouchedFor(stretch{from: i, to: i + 1}) {
-			kept[i], c.refuted[i], c.doubted[i] = false, errSqueezed, true
+	for bit := range 31 {
+		if v := it.BaseOffset ^ 1<<bit; (v-it.BaseOffset)*direction >= least && low <= v && (direction < 0 || v+it.Span() <= high) {
+			return true
 		}
 	}
+	return false
+}
+
+// itemAt finds the item at a position.
+func (c *court) itemAt(position int64) int {
+	return sort.Search(len(c.items), func(i int) bool { return c.items[i].Position >= position })
 }

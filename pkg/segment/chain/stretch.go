@@ -53,7 +53,7 @@ func (c *court) stretches(inPlay func(int) bool) (all []stretch) {
 			continue
 		}
 		s := stretch{from: i, to: i + 1}
-		for ; s.to < len(c.items) && inPlay(s.to) && c.items[s.to].Follows(&c.items[s.to-1]) && c.items[s.to].Position%scan.Page != 0; s.to++ {
+		for ; s.to < len(c.items) && inPlay(s.to) && c.items[s.to].Follows(&c.items[s.to-1]) && !c.parted(s.to); s.to++ {
 		}
 		s.left, s.right = c.side(s.from, -1, inPlay), c.side(s.to-1, +1, inPlay)
 		s.onePage = c.inOnePage(s)
@@ -65,6 +65,13 @@ func (c *court) stretches(inPlay func(int) bool) (all []stretch) {
 		}
 	}
 	return all
+}
+
+// parted reports whether a page's edge may part item i from the one before: it begins at one,
+// or so nearly that only zeros lie before that, and does not have the next offset.
+func (c *court) parted(i int) bool {
+	past := c.items[i].Position % scan.Page
+	return past == 0 || past >= scan.Page-scan.Slack && !c.joined(i)
 }
 
 // bridged reports whether all that parts two stretches is a batch that fails its checksum.
@@ -90,7 +97,7 @@ func (c *court) side(i, step int, inPlay func(int) bool) side {
 	if c.items[next].Kind.Ordered() {
 		before, after := &c.items[min(i, next)], &c.items[max(i, next)]
 		switch {
-		case after.Position%scan.Page != 0 && (inPlay(next) || !exists(beyond) || inPlay(beyond)):
+		case !c.parted(max(i, next)) && (inPlay(next) || !exists(beyond) || inPlay(beyond)):
 			return closed
 		case inPlay(next) && (after.BaseOffset <= before.LastOffset || c.dense && after.BaseOffset > before.LastOffset+1 && !within(c.Accepted, before.LastOffset+1, after.BaseOffset-1)):
 			return seam
@@ -122,12 +129,15 @@ func (c *court) side(i, step int, inPlay func(int) bool) side {
 	return closed // its length leads just to the next batch
 }
 
-// isDense reports whether offsets follow on wherever batches do, but at pages' edges
-// and before the last batch of a run.
+// isDense reports whether offsets follow on wherever batches do, but at pages' edges,
+// after the first batch that follows damage and before the last batch of a run.
 func (c *court) isDense() bool {
 	for i := 1; i+1 < len(c.items); i++ {
 		it, before := &c.items[i], &c.items[i-1]
-		if it.Follows(before) && c.items[i+1].Follows(it) && it.BaseOffset > before.LastOffset+1 && it.Position%scan.Page != 0 || it.Kind == scan.Intact && it.Length == it.Size && int64(it.Count) < it.Span() {
+		if c.refuted[i] != nil || c.refuted[i-1] != nil {
+			continue
+		}
+		if it.Follows(before) && c.items[i+1].Follows(it) && (i == 1 || before.Follows(&c.items[i-2])) && it.BaseOffset > before.LastOffset+1 && !c.parted(i) || it.Kind == scan.Intact && it.Length == it.Size && int64(it.Count) < it.Span() {
 			return false
 		}
 	}

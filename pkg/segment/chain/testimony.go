@@ -29,7 +29,10 @@ const (
 var witnessNames = []string{"the offset index", "the time index", "the leader epochs", "a producer snapshot", "the producers' sequences", "the checkpoints"}
 
 // testimony is who speaks for some batches, and who against.
-type testimony struct{ pro, con witnesses }
+type testimony struct {
+	pro, con witnesses
+	padded   bool // an entry is against it that a truncation may have left in a padded index
+}
 
 func (t *testimony) note(w witnesses, pro, con bool) {
 	if pro {
@@ -68,12 +71,14 @@ func (c *court) hear() {
 		}
 		if n := sort.Search(c.Times.Len(), func(n int) bool { return c.Times.At(n).Offset >= it.BaseOffset }); n < c.Times.Len() {
 			e := c.Times.At(n)
-			t.note(timeIndex, e.Offset <= it.LastOffset && e.Timestamp == it.MaxTimestamp, it.MaxTimestamp > e.Timestamp || e.Offset <= it.LastOffset && e.Timestamp != it.MaxTimestamp)
+			// An entry may name any offset of its batch, so a small shift leaves it true.
+			named := e.Offset == it.LastOffset || e.Offset < it.LastOffset && (!c.dense || c.joined(i) || c.joined(i+1))
+			t.note(timeIndex, named && e.Timestamp == it.MaxTimestamp, it.MaxTimestamp > e.Timestamp || e.Offset <= it.LastOffset && e.Timestamp != it.MaxTimestamp)
 		}
 		if t.pro&timeIndex != 0 {
 			current = i
 		}
-		if n := sort.Search(len(c.Epochs), func(n int) bool { return c.Epochs[n].StartOffset > it.BaseOffset }); n > 0 && it.LeaderEpoch >= 0 {
+		if n := c.epochsTo(it.BaseOffset); n > 0 && it.LeaderEpoch >= 0 {
 			t.note(epochs, false, it.LeaderEpoch < c.Epochs[n-1].Epoch || it.LeaderEpoch > c.Epochs[n-1].Epoch && n < len(c.Epochs))
 			t.note(hearsay, false, it.LeaderEpoch > c.Epochs[n-1].Epoch)
 		}
@@ -84,10 +89,17 @@ func (c *court) hear() {
 		c.credible |= t.pro
 	}
 	for i := 0; c.Preallocated && i < len(c.items); i++ {
-		if c.said[i].con &^= offsetIndex; i >= current {
-			c.said[i].con &^= timeIndex
+		t, stale := &c.said[i], offsetIndex
+		if i >= current {
+			stale |= timeIndex
 		}
+		t.padded, t.con = t.con&stale != 0, t.con&^stale
 	}
+}
+
+// epochsTo counts the epochs that start at or before an offset.
+func (c *court) epochsTo(offset int64) int {
+	return sort.Search(len(c.Epochs), func(n int) bool { return c.Epochs[n].StartOffset > offset })
 }
 
 // producers is a snapshot, with the numbers of its entries in two orders.

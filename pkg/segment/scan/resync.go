@@ -112,8 +112,8 @@ func (s *Scanner) refutes(r run, c *claim) bool {
 	switch {
 	case r.indexed, r.start-c.start <= magicAt: // no value begins inside a header
 		return true
-	case !c.refuted && c.start-s.since < Page && r.start/Page > c.start/Page:
-		return true // the claim may have come with a misplaced page
+	case !c.refuted && (r.start+Slack)/Page > c.start/Page && s.mayBeMisplaced(c, r):
+		return true
 	case r.first == c.BaseOffset && r.end != c.end && s.endsAt(r.end):
 		return true // a broker appended after a torn batch, reusing its offsets
 	case inRecords && (c.complete || s.endsAt(c.parsed) && c.end > s.size):
@@ -122,8 +122,6 @@ func (s *Scanner) refutes(r run, c *claim) bool {
 		return true // nothing inside a batch can straddle its end
 	case r.end-r.start >= longRun && r.first >= c.BaseOffset:
 		return true
-	case r.start/Page > c.start/Page && r.first > c.BaseOffset && r.first <= c.LastOffset && r.epoch > c.LeaderEpoch && !inRecords:
-		return true // the claim is a deposed leader's, left in a stale page
 	case r.first <= c.LastOffset:
 		return false
 	}
@@ -132,6 +130,19 @@ func (s *Scanner) refutes(r run, c *claim) bool {
 		return r.first == c.LastOffset+1 && after.BaseOffset > r.last && r.end == c.end
 	}
 	return r.first == c.LastOffset+1 || r.end != c.end && s.endsAt(r.end)
+}
+
+// mayBeMisplaced reports whether a claim may have come with a misplaced page, and not
+// hold the run that begins in a later one.
+func (s *Scanner) mayBeMisplaced(c *claim, r run) bool {
+	followed, near := c.start-s.since, r.first > c.BaseOffset-Page && r.first < c.LastOffset+Extent
+	switch {
+	case followed < Page, s.since > 0 && followed < Extent && near && r.first > c.LastOffset:
+		return true
+	case near && r.epoch > c.LeaderEpoch && c.LeaderEpoch >= 0: // it is a deposed leader's, left in a stale page
+		return true
+	}
+	return c.Magic < 2 && !c.complete && c.start%Page+magicAt >= Page // few bytes pass for an old header, and these lie in two pages
 }
 
 // Slack is how far before a page a batch can start and still be whole by that page
@@ -147,7 +158,7 @@ func (s *Scanner) overlapped(end int64) bool {
 		return false
 	}
 	for at := edge - Slack; at < end; at++ {
-		if s.wholeAt(at, &h) {
+		if s.wholeAt(at, &h) && h.BaseOffset>>(64-8*(end-at)) == 0 {
 			return true
 		}
 	}

@@ -131,7 +131,7 @@ func (s *Scanner) NextWhole() bool {
 			return false
 		}
 	}
-	if s.since > 0 && it.Position-s.since < Page && s.overlapped(it.End()) {
+	if it.Position-s.since < Page && s.overlapped(it.End()) {
 		return false
 	}
 	if it.BaseOffset < s.expect {

@@ -5,6 +5,8 @@ import "slices"
 const (
 	// Page is the unit in which disks misplace data.
 	Page = 4096
+	// Extent is the most that one misdirected write is taken to cover.
+	Extent = 128 << 10
 	// MaxRanges bounds the damaged ranges of one survey.
 	MaxRanges = 50_000
 	// edge batches at each end of a run are listed singly: more than a page holds.

@@ -28,11 +28,13 @@ func (r *Reader) follows(it *scan.Item) bool {
 	if it.BaseOffset > r.next {
 		r.gaps++
 	}
-	if r.gaps > 0 && it.ProducerID >= 0 { // only a gap gives a batch room to move
-		if chain.Squeezed(&r.sequenced, &it.Header) {
+	if r.gaps > 0 { // only a gap gives a batch room to move
+		if r.sequences == nil {
+			r.sequences = new(chain.Sequences)
+		}
+		if lacking, _ := r.sequences.Add(it); lacking > 0 {
 			return false
 		}
-		r.sequenced = it.Header
 	}
 	r.afterGap, r.next, r.epoch = it.BaseOffset > r.next, it.LastOffset+1, it.LeaderEpoch
 	return r.file.Ceiling == 0 || r.next <= r.file.Ceiling

@@ -118,8 +118,12 @@ func (f *File) testifyGap(g *evidence.Gap, last batch.Header, position int64) er
 	data, err = f.Offsets.Load()
 	x := index.Offsets{Base: f.Base, Data: data}
 	for i := 1; i < x.Len(); i++ {
-		if a, b := x.At(i-1), x.At(i); b.Offset <= a.Offset || b.Position <= a.Position || a.Position < position && b.Position >= position && !f.vouched(i-1) {
-			g.Indexed = evidence.Claim{}
+		a, b := x.At(i-1), x.At(i)
+		strange := a.Position < position && b.Position >= position && !f.vouched(i-1)
+		if g.Unindexed = strange || b.Offset <= a.Offset || b.Position <= a.Position; g.Unindexed {
+			if strange && g.Next == 0 { // both indexes may be a longer file's
+				g.Indexed = evidence.Claim{}
+			}
 			return err
 		}
 	}

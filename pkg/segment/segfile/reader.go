@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/chain"
 	"logtool/pkg/segment/scan"
 )
@@ -32,14 +31,14 @@ type Reader struct {
 	err     error
 
 	queue     []held
-	ripe      int          // so many of the queue are settled
-	next      int64        // the offset that would follow on
-	given     int64        // and the one after the last batch given out
-	epoch     int32        // of the last batch read
-	afterGap  bool         // the last batch did not
-	gaps      int          // so many did not
-	sequenced batch.Header // the last with a producer, once there has been a gap
-	aligned   int64        // the last batch that starts where a page does
+	ripe      int              // so many of the queue are settled
+	next      int64            // the offset that would follow on
+	given     int64            // and the one after the last batch given out
+	epoch     int32            // of the last batch read
+	afterGap  bool             // the last batch did not
+	gaps      int              // so many did not
+	sequences *chain.Sequences // once there has been a gap
+	aligned   int64            // the last batch that starts where a page does
 	ended     bool
 
 	resolved *chain.Chain
@@ -62,7 +61,7 @@ type held struct {
 
 // Scan reads the segment from opts.Start.
 func (f *File) Scan(opts scan.Options) *Reader {
-	r := &Reader{file: f, opts: opts, scanner: f.scanner(opts), next: max(f.Base, opts.Expect, 0), position: opts.Start, epoch: -1, sequenced: batch.Header{ProducerID: -1}}
+	r := &Reader{file: f, opts: opts, scanner: f.scanner(opts), next: max(f.Base, opts.Expect, 0), position: opts.Start, epoch: -1}
 	r.given = r.next
 	if c := f.verdict.of(f); c != nil {
 		r.replay(c)
