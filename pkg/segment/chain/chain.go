@@ -105,6 +105,13 @@ func goesBack(next int64, it *scan.Item) error {
 	return fmt.Errorf("offsets go back from %d to %d", next-1, it.BaseOffset)
 }
 
+// doubt puts a stretch in doubt.
+func (c *court) doubt(s stretch, kept []bool, why error) {
+	for i := s.from; i < s.to; i++ {
+		kept[i], c.refuted[i], c.doubted[i] = false, why, true
+	}
+}
+
 // verdict lists what was not kept.
 func (c *court) verdict(kept []bool) (chain Chain) {
 	next := c.Floor

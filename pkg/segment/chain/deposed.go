@@ -74,8 +74,6 @@ func (c *court) doubtDeposed(kept []bool) {
 		if page.from == page.to || c.vouchedFor(page) || !overlap && c.sequenceBreaks([]stretch{page, next})[0] == 0 {
 			continue
 		}
-		for i := page.from; i < page.to; i++ {
-			kept[i], c.refuted[i], c.doubted[i] = false, errMayBeDeposed, true
-		}
+		c.doubt(page, kept, errMayBeDeposed)
 	}
 }

@@ -143,3 +143,16 @@ func (c *court) isDense() bool {
 	}
 	return true
 }
+
+// leads reports whether a stretch begins the file, with the offset in its name.
+func (c *court) leads(s stretch) bool { return s.from == 0 && c.items[0].BaseOffset == c.Base }
+
+// loose reports whether all of a stretch may have come with one misdirected write. Every
+// partition begins at 0, so that name ties nothing.
+func (c *court) loose(s stretch) bool {
+	return c.unsupported(s) && (!c.leads(s) || c.Base == 0)
+}
+
+func (c *court) unsupported(s stretch) bool { return c.short(s) && c.testimony(s).pro == 0 }
+
+func (c *court) short(s stretch) bool { return c.items[s.to-1].End()-c.items[s.from].Position <= scan.Extent }

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sort"
-	"strings"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
@@ -32,6 +31,7 @@ func (c *Claim) raise(path string, end int64) {
 type Gap struct {
 	First, Next   int64
 	Before, After string // the logs around it, if any
+	Aborts        string // the transaction index of Before
 	Span          int64  // the offsets of the smaller of those
 
 	Indexed   Claim // by the indexes of Before
@@ -82,7 +82,7 @@ func (p *Partition) TestifyGap(g *Gap) error {
 		}
 	}
 	if g.Next == 0 && g.Before != "" {
-		if err := p.testifyAborts(g, &g.Indexed, strings.TrimSuffix(g.Before, layout.Log)+layout.TxnIndex); err != nil {
+		if err := p.testifyAborts(g, &g.Indexed, g.Aborts); err != nil {
 			return err
 		}
 	}

@@ -1,10 +1,12 @@
 package segfile
 
 import (
+	"path/filepath"
 	"slices"
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/segment/chain"
+	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/scan"
 )
 
@@ -57,9 +59,16 @@ func (r *Reader) endFits() bool {
 
 // deposed reports whether the checkpoint has a later leader at an offset than that of an epoch.
 func (f *File) deposed(epoch int32, offset int64) bool {
-	if f.Beside == nil || f.Growing || epoch < 0 {
+	if f.Growing || epoch < 0 || f.Base < 0 || f.Source == nil {
 		return false
 	}
-	epochs, err := f.Beside.Epochs()
+	epochs, err := f.epochs()
 	return err != nil || slices.ContainsFunc(epochs.Claims, func(e checkpoint.Epoch) bool { return e.StartOffset <= offset && e.Epoch > epoch })
+}
+
+func (f *File) epochs() (evidence.Witness[[]checkpoint.Epoch], error) {
+	if f.Beside != nil {
+		return f.Beside.Epochs()
+	}
+	return evidence.Epochs(f.Source, filepath.Dir(f.Path))
 }

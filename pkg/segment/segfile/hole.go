@@ -18,7 +18,7 @@ import (
 // segment, or the log's end; nil if none are. last is its last batch, if it has
 // any, which ends at position. Where damage ends a rolled segment, that has them.
 func (f *File) HoleAfter(last batch.Header, position int64) (*chain.Hole, error) {
-	g := evidence.Gap{First: f.Base, Next: f.Ceiling, Before: f.Path, Unindexed: !f.Offsets.Clean()}
+	g := evidence.Gap{First: f.Base, Next: f.Ceiling, Before: f.Path, Aborts: f.Sidecar(layout.TxnIndex), Unindexed: !f.Offsets.Clean()}
 	if last.Size > 0 {
 		g.First = last.LastOffset + 1
 	}
@@ -70,7 +70,7 @@ func HoleAtEnd(ctx context.Context, ref Ref) (_ *chain.Hole, torn bool, err erro
 func HoleBefore(p *evidence.Partition, first int64) (*chain.Hole, error) {
 	epochs, err := p.Epochs()
 	g := evidence.Gap{Next: max(first, 0)}
-	if len(epochs.Claims) > 0 { // retention moves this before it deletes anything
+	if len(epochs.Claims) > 0 && epochs.Sound() { // retention moves this before it deletes anything
 		g.First = epochs.Claims[0].StartOffset
 	}
 	if start, _ := p.Line(checkpoint.LogStart); first < 0 {

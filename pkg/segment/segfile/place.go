@@ -25,9 +25,11 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 	if err != nil {
 		return nil, err
 	}
+	if refs, err = fillVacancies(ctx, p, refs, names); err != nil {
+		return nil, err
+	}
 	var strays []measure
 	var settled []Ref
-	odd := map[string]chain.Extent{} // the files whose first batches and indexes do not bear out their names
 	for i, ref := range refs {
 		snapshots := p.Listing.Snapshots
 		if i == 0 { // none need stand where the log begins
@@ -36,56 +38,45 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 		m, stray, err := measureIfStray(ctx, ref, settled, names, snapshots)
 		if err != nil {
 			return nil, err
-		} else if m != nil {
-			odd[ref.Path] = m.Extent
-		}
-		if stray {
-			strays = append(strays, *m)
+		} else if stray && !ref.Misnamed() {
+			strays = append(strays, m)
 		} else {
 			settled = append(settled, ref)
 		}
 	}
-	if len(odd) == 0 {
-		return refs, nil
-	}
-	files, strays, err := neighbours(ctx, settled, strays, names)
-	if err != nil {
-		return nil, err
-	}
-	bases, placed := place(files, strays, names), slices.Clone(refs)
-	for i := range placed {
-		if n := slices.IndexFunc(strays, func(m measure) bool { return m.Name == placed[i].Base }); n >= 0 {
-			placed[i].Base, odd[placed[i].Path] = bases[n], strays[n].Extent
+	if len(strays) > 0 {
+		var files []measure
+		if files, strays, err = neighbours(ctx, settled, strays, names); err != nil {
+			return nil, err
 		}
-	}
-	slices.SortFunc(placed, func(a, b Ref) int { return cmp.Compare(a.Base, b.Base) })
-	for i := range placed {
-		if e, is := odd[placed[i].Path]; is && !placed[i].Misnamed() && (!e.Sound || e.First < e.Name) {
-			if placed[i].Base, err = lower(ctx, p, placed, i, names); err != nil {
-				return nil, err
+		bases := place(files, strays, names)
+		refs = slices.Clone(refs)
+		for i := range refs {
+			if n := slices.IndexFunc(strays, func(m measure) bool { return m.Name == refs[i].Base }); n >= 0 {
+				refs[i].Base = bases[n]
 			}
 		}
-		if placed[i].Ceiling = 0; i > 0 {
-			placed[i-1].Ceiling = placed[i].Base
-		}
 	}
-	return placed, findIndexes(ctx, p.Listing, placed, odd)
+	refs = inOrder(refs)
+	return refs, findIndexes(ctx, p.Listing, refs, names)
 }
 
 // findIndexes decides, for each misnamed file, whether its indexes bear its name or the right one.
-func findIndexes(ctx context.Context, l *layout.Listing, placed []Ref, extents map[string]chain.Extent) error {
+func findIndexes(ctx context.Context, l *layout.Listing, placed []Ref, names []int64) error {
 	var owned []string // the names whose indexes are their file's own
 	for i := range placed {
 		ref := &placed[i]
 		if !ref.Misnamed() {
 			continue
 		}
-		timed, err := baseByTimes(ctx, *ref)
-		if err != nil {
+		named := RefOf(ref.Source, ref.Path)
+		timed, err1 := baseByTimes(ctx, *ref)
+		m, err2 := measureOf(ctx, named, names)
+		if err := cmp.Or(err1, err2); err != nil {
 			return err
 		}
-		wanted := slices.ContainsFunc(placed, func(other Ref) bool { return other.Base == extents[ref.Path].Name })
-		if timed == ref.Base || indexesFollow(*ref, extents[ref.Path]) {
+		wanted := slices.ContainsFunc(placed, func(other Ref) bool { return other.Base == named.Base })
+		if timed == ref.Base || indexesFollow(*ref, m.Extent) {
 			owned = append(owned, ref.Path)
 		} else if wanted || l.Has(layout.Name(ref.Base, layout.Index)) { // where only one name has indexes, there is no choice
 			ref.indexed = layout.Path(l.Dir, ref.Base, layout.Log)
@@ -180,22 +171,22 @@ func place(settled, strays []measure, names []int64) (bases []int64) {
 	return bases
 }
 
-// measureIfStray reads a file without regard to its name, if its first batch gives cause; else it gives nil.
-func measureIfStray(ctx context.Context, ref Ref, before []Ref, names, snapshots []int64) (_ *measure, stray bool, err error) {
+// measureIfStray reads a file without regard to its name, if its first batch gives cause.
+func measureIfStray(ctx context.Context, ref Ref, before []Ref, names, snapshots []int64) (m measure, stray bool, err error) {
 	f, err := Open(ctx, Ref{Source: ref.Source, Path: ref.Path, Base: scan.UnknownBase})
 	if err != nil {
-		return nil, false, err
+		return m, false, err
 	}
 	defer f.Close()
 	head, whole, err := f.batchAt(0)
 	inside := whole && head.BaseOffset >= ref.Base && (ref.Ceiling == 0 || head.BaseOffset < ref.Ceiling)
 	if err != nil || inside && head.BaseOffset == ref.Base || f.Size == 0 && ref.Ceiling == 0 {
-		return nil, false, err
+		return m, false, err
 	}
 	var reach int64 // of the segment before
 	if n := len(before); n > 0 {
 		if reach, err = endOf(ctx, before[n-1]); err != nil {
-			return nil, false, err
+			return m, false, err
 		}
 	}
 	crowded := reach > ref.Base
@@ -204,23 +195,22 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names, snapshots
 		return inside && ref.Base < at && at <= head.BaseOffset || !whole && at == reach && f.Size > 0
 	})
 	if inside && !crowded && !near {
-		return nil, false, nil
+		return m, false, nil
 	}
 	timed, err := baseByTimes(ctx, ref)
 	if timed == ref.Base || err != nil {
-		return nil, false, err
+		return m, false, err
 	}
 	var former []int64
 	if whole && 0 <= timed && timed <= head.BaseOffset && head.BaseOffset < ref.Base { // so no flipped bit put that batch below the name
 		former, names = []int64{timed}, append(slices.Clip(names), head.BaseOffset)
 	}
-	m, err := measureOf(ctx, ref, names)
-	if err != nil {
-		return nil, false, err
+	if m, err = measureOf(ctx, ref, names); err != nil {
+		return m, false, err
 	}
 	if m.former = former; former != nil && timed == head.BaseOffset { // two witnesses of one name
 		m.First, m.Last, m.core.First, m.core.Last = timed, max(m.Last, head.LastOffset), timed, max(m.core.Last, head.LastOffset)
-		return &m, true, nil
+		return m, true, nil
 	}
 	if m.First < 0 && whole && slices.Contains(names, head.BaseOffset) { // with no name to go by, all of it was in doubt
 		m.First, m.Last, m.Batches = head.BaseOffset, head.LastOffset, 1
@@ -229,14 +219,14 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names, snapshots
 	if crowded && !inside { // with no first batch to go by, that one must end as it runs
 		other, err := measureOf(ctx, before[len(before)-1], names)
 		if crowded = other.First >= other.Name && other.First < ref.Base && other.core.Last+1 == reach && (m.First < 0 || m.First >= reach); err != nil {
-			return nil, false, err
+			return m, false, err
 		}
 		if crowded && m.First < 0 {
 			m.First, m.Last = reach, reach
 			m.core = m.Extent
 		}
 	}
-	return &m, m.First >= 0 && (crowded || near) || m.outside(ref), nil
+	return m, m.First >= 0 && (crowded || near) || m.outside(ref), nil
 }
 
 // indexesFollow reports whether the indexes under a misnamed file's name are its

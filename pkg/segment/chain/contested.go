@@ -1,0 +1,159 @@
+package chain
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"logtool/pkg/segment/scan"
+)
+
+var errContested = errors.New("they lie beside damage, and disagree with the files beside the log")
+
+// doubtContested doubts the kept batches beside damage that something speaks against, where there
+// are at least so many together, and reports whether there were any.
+func (c *court) doubtContested(kept []bool, least int) (found bool) {
+	spared := false // hearsay is not against the whole file
+	for i := range c.items {
+		spared = spared || c.items[i].Kind.Ordered() && !c.proven[i] && c.said[i].con&hearsay == 0
+	}
+	var contested []stretch
+	for _, s := range c.stretches(func(i int) bool { return kept[i] }) {
+		before, after := c.breaksAt(s.from, s.left, kept), c.breaksAt(s.to, s.right, kept)
+		if c.vouchedFor(s) || !before && !after && !c.fallsShort(s) {
+			continue
+		}
+		heard := c.against(s, hearsay) // which is common: producers expire
+		padded := slices.ContainsFunc(c.said[s.from:s.to], func(t testimony) bool { return t.padded })
+		switch tail := c.afterSupport(s); {
+		case c.unsupported(s) && spared && 2*heard > s.to-s.from && (s.right >= seam || c.joined(s.to) && !kept[s.to] || c.deposes(s.to)),
+			c.unsupported(s) && before && (padded || spared && heard > 0):
+			contested = append(contested, s)
+		case (after || tail == s) && c.against(tail, c.firm()) > 0 && c.short(tail):
+			contested = append(contested, tail)
+		default:
+			contested = append(contested, c.ofWrongEpoch(s), c.afterGap(tail))
+		}
+		if before {
+			contested = append(contested, c.beforeSupport(s))
+		}
+	}
+	for _, s := range contested {
+		if s.to-s.from >= least {
+			c.doubt(s, kept, errContested)
+			found = true
+		}
+	}
+	return found
+}
+
+// breaksAt reports whether the log fails to follow on just before item i, which is such a side of a
+// stretch. A batch that only fails its checksum says nothing of its neighbours.
+func (c *court) breaksAt(i int, side side, kept []bool) bool {
+	switch {
+	case i == 0 || i == len(kept):
+		return false
+	case !c.items[i-1].Kind.Ordered() || !c.items[i].Kind.Ordered():
+		return side != closed
+	}
+	return !kept[i-1] || !kept[i] || c.dense && !c.joined(i) || c.deposes(i)
+}
+
+// deposes reports whether item i goes back to an earlier leader than the batch before it.
+func (c *court) deposes(i int) bool {
+	return i > 0 && i < len(c.items) && c.items[i].Follows(&c.items[i-1]) && c.items[i].LeaderEpoch < c.items[i-1].LeaderEpoch
+}
+
+// fallsShort reports whether a page at an end of the file does not begin or end as the file should.
+// A cleaner leaves that too.
+func (c *court) fallsShort(s stretch) bool {
+	last := &c.items[s.to-1]
+	return c.Base >= 0 && !c.Edited && (s.onePage || c.afterGap(s).to > 0) &&
+		(s.from == 0 && !c.leads(s) || s.to == len(c.items) && cmp.Or(c.Ceiling, c.Acknowledged) > last.LastOffset+1)
+}
+
+// afterSupport is the end of a stretch, after the last batch that a witness names.
+func (c *court) afterSupport(s stretch) stretch {
+	for i := s.to; i > s.from; i-- {
+		if c.said[i-1].pro != 0 && c.testimony(s).pro != 0 {
+			return stretch{from: i, to: s.to, right: s.right}
+		}
+	}
+	return s
+}
+
+// beforeSupport is the start of a stretch up to the last batch in its first page that a witness is
+// against, if no witness is for one of them, and they do not lead on to the rest.
+func (c *court) beforeSupport(s stretch) stretch {
+	head, against := stretch{from: s.from, to: s.from}, false
+	for i := s.from; i+1 < s.to && c.said[i].pro == 0 && c.items[i].Position/scan.Page == c.items[s.from].Position/scan.Page; i++ {
+		if against = against || c.said[i].con&c.firm() != 0; against && !c.joined(i+1) {
+			head.to = i + 1
+		}
+	}
+	return head
+}
+
+// firm is the witnesses whose word against a batch counts by itself. An index that fits
+// nothing in the file may be the stranger, and one epoch may be a flipped bit.
+func (c *court) firm() witnesses { return c.credible&(offsetIndex|timeIndex) | snapshots }
+
+// afterGap is the end of a stretch that lies between damage and the only gap of its kind in the file.
+func (c *court) afterGap(s stretch) stretch {
+	cut := c.Offsets.Len() > 0 && !c.Preallocated && c.Offsets.At(c.Offsets.Len()-1).Position >= c.items[len(c.items)-1].End() ||
+		c.Ceiling == 0 && c.Acknowledged > c.items[len(c.items)-1].LastOffset+1
+	if !c.dense || s.from == s.to || !c.short(s) || s.to < len(c.items) && (c.items[s.to].Kind.Ordered() || s.right == closed && c.items[s.to].Size == c.items[s.to].Length) || s.to == len(c.items) && !cut {
+		return stretch{}
+	}
+	from := s.to - 1
+	for from > s.from && c.joined(from) {
+		from--
+	}
+	next := c.Floor
+	if from > 0 {
+		next = c.items[from-1].LastOffset + 1
+	}
+	if it := &c.items[from]; c.Base < 0 || from > 0 && !it.Follows(&c.items[from-1]) || it.BaseOffset == next || within(c.Accepted, next, it.BaseOffset-1) || !c.inOnePage(stretch{from: from, to: s.to}) && s.to-from > 1 {
+		return stretch{}
+	}
+	return stretch{from: from, to: s.to}
+}
+
+// against counts the batches of a stretch that a witness speaks against.
+func (c *court) against(s stretch, w witnesses) (n int) {
+	for _, t := range c.said[s.from:s.to] {
+		if t.con&w != 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// ofWrongEpoch is the part of a stretch that its leader epochs make suspect, if any.
+func (c *court) ofWrongEpoch(s stretch) stretch {
+	wrong, n := s, c.against(s, epochs)
+	if n == 0 {
+		return stretch{}
+	}
+	for c.said[wrong.from].con&epochs == 0 {
+		wrong.from++
+	}
+	for c.said[wrong.to-1].con&epochs == 0 {
+		wrong.to--
+	}
+	atEdge := wrong.from == s.from || wrong.to == s.to
+	switch {
+	case n == 1 && (!atEdge || s.to-s.from > 1 && c.said[wrong.from].con == epochs && c.epochFlipped(wrong.from)):
+	case c.loose(s):
+		return s
+	case atEdge && c.short(wrong) && c.testimony(wrong).pro&snapshots == 0:
+		return wrong
+	}
+	return stretch{}
+}
+
+// epochFlipped reports whether item i is one bit from the epoch that the checkpoint gives it,
+// and does not just carry on the one before.
+func (c *court) epochFlipped(i int) bool {
+	return (!c.joined(i) || c.items[i].LeaderEpoch != c.items[i-1].LeaderEpoch || i == len(c.items)-1) && OneBit(int64(uint32(c.items[i].LeaderEpoch)), int64(c.Epochs[c.epochsTo(c.items[i].BaseOffset)-1].Epoch))
+}
