@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"logtool/cmd"
@@ -15,5 +16,15 @@ func main() {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryGoal)
 	}
+	if os.Getenv("GOGC") == "" {
+		putOffFirstCollection()
+	}
 	os.Exit(cmd.Run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// putOffFirstCollection lets the heap reach 16 MiB before it, in place of 4. Many
+// commands are over by then, and a collection would cost them a twentieth of their time.
+func putOffFirstCollection() {
+	usual := debug.SetGCPercent(400)
+	runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }

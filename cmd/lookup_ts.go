@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -50,7 +49,6 @@ func (e *env) lookup(f *flags) error {
 	if f.err != nil {
 		return f.err
 	}
-	defer debug.SetGCPercent(debug.SetGCPercent(400)) // a lookup is over before a first collection pays
 	views, many, err := partition.OpenViews(operands[0])
 	var crossed []error
 	rows, found := []located{}, false

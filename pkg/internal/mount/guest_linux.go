@@ -25,8 +25,8 @@ const (
 )
 
 // visited notes which pages of a file are not cached before any read can bring
-// them in, and drops just those once the reading has moved on. The reads are
-// plain ones, so nothing that fails here can change what they give.
+// them in, and drops just those once the reading has moved on. Nothing that
+// fails here can change what a read gives.
 type visited struct {
 	source.File
 	raw   syscall.RawConn
@@ -50,10 +50,28 @@ func visit(f source.File, size int64) source.File {
 }
 
 func (f *visited) ReadAt(p []byte, position int64) (int, error) {
-	if position >= 0 && position < f.size {
-		f.enter(position/zoneBytes, (min(position+int64(len(p)), f.size)-1)/zoneBytes)
+	if len(p) == 0 || position < 0 || position >= f.size {
+		return f.File.ReadAt(p, position)
 	}
-	return f.File.ReadAt(p, position)
+	f.enter(position/zoneBytes, (min(position+int64(len(p)), f.size)-1)/zoneBytes)
+	cached := f.readCached(p[:min(len(p), zoneBytes)], position)
+	n, err := f.File.ReadAt(p[cached:], position+int64(cached))
+	return cached + n, err
+}
+
+// readCached reads as much as needs no wait for the disk, and nothing at any failure. Since
+// it cannot block, it does not tell Go's scheduler, which takes a long copy for a blocked call
+// and hands the work to another thread. That often leaves a core idle for milliseconds.
+func (f *visited) readCached(p []byte, position int64) (n int) {
+	_ = f.raw.Control(func(fd uintptr) {
+		into := unix.Iovec{Base: &p[0]}
+		into.SetLen(len(p))
+		got, _, errno := unix.RawSyscall6(unix.SYS_PREADV2, fd, uintptr(unsafe.Pointer(&into)), 1, uintptr(position), uintptr(position>>32), unix.RWF_NOWAIT)
+		if errno == 0 {
+			n = int(got)
+		}
+	})
+	return n
 }
 
 // enter prepares for a read of the zones from first to last.
