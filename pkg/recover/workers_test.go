@@ -1,6 +1,7 @@
 package recover_test
 
 import (
+	"errors"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/recover"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/index"
 )
 
 // With workers, most small batches are counted many at once.
@@ -45,5 +47,39 @@ func TestWorkersChangeNothingInALogOfSmallBatches(t *testing.T) {
 	}
 	if len(repaired[0]) != 3 || !reflect.DeepEqual(repaired[0], repaired[1]) {
 		t.Errorf("the %d rebuilt files differ", len(repaired[0]))
+	}
+}
+
+// A time entry is held against batches that were only counted.
+func TestWorkersJudgeIndexesAlike(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var log []byte
+	for offset := int64(0); len(log) < 9<<20; offset++ {
+		timestamp := fixture.Epoch + offset/100*10 - offset%7 // the largest stays for a while
+		log = append(log, fixture.Encode(t, batch.New(offset, batch.None, batch.Record{Offset: offset, Timestamp: timestamp, Value: make([]byte, 200)}))...)
+	}
+	fixture.Write(t, layout.Name(0, layout.Log), log)
+	_, err := recover.Recover(t.Context(), []string{"."}, recover.Repair{})
+	fixture.Must(t, err)
+	name := layout.Name(0, layout.TimeIndex)
+	sound := index.Times{Data: fixture.Read(t, name)}
+	for _, c := range []struct {
+		earlier, later int64 // the entry's timestamp, and its offset
+		ok             bool
+	}{{0, 0, true}, {0, 2, true}, {1, 2, false}, {0, 60, false}} {
+		var times index.Times
+		for i := range sound.Len() {
+			e := sound.At(i)
+			if i == sound.Len()*4/5 {
+				e.Timestamp, e.Offset = e.Timestamp-c.earlier, e.Offset+c.later
+			}
+			times.Append(e)
+		}
+		fixture.Write(t, name, times.Data)
+		alone, err1 := recover.Verify(t.Context(), []string{"."}, recover.Options{Jobs: 1})
+		both, err2 := recover.Verify(t.Context(), []string{"."}, recover.Options{Jobs: 2})
+		if fixture.Must(t, errors.Join(err1, err2)); alone.OK != c.ok || !reflect.DeepEqual(alone, both) {
+			t.Errorf("%+v\nalone: %+v\nwith workers: %+v", c, alone, both)
+		}
 	}
 }

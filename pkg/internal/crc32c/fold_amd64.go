@@ -8,3 +8,6 @@ var canFold = cpu.X86.HasAVX512F && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VPCL
 
 //go:noescape
 func fold(sum uint32, data []byte) uint32
+
+//go:noescape
+func foldBatches(data []byte) int

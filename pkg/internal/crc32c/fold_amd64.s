@@ -37,6 +37,8 @@ TEXT ·fold(SB), NOSPLIT, $0-36
 	MOVQ   data_base+8(FP), CX
 	MOVQ   data_len+16(FP), DX
 	NOTL   AX
+	CMPQ   DX, $0x00000040
+	JB     tail
 	VMOVD  AX, X0
 	VPXORQ (CX), Z0, Z0
 	ADDQ   $0x00000040, CX
@@ -161,8 +163,8 @@ below64:
 	CRC32Q        BX, AX
 	VPEXTRQ       $0x01, X0, BX
 	CRC32Q        BX, AX
-	VZEROUPPER
 
+tail:
 	// What fills no register, by the bits of its length.
 	TESTQ  $0x00000020, DX
 	JZ     no32
@@ -205,5 +207,211 @@ no2:
 
 no1:
 	NOTL AX
+	VZEROUPPER
 	MOVL AX, ret+32(FP)
+	RET
+
+// func foldBatches(data []byte) int
+// Requires: AVX, AVX2, AVX512F, SSE4.2, VPCLMULQDQ
+TEXT ·foldBatches(SB), NOSPLIT, $0-32
+	MOVQ data_base+0(FP), AX
+	MOVQ data_len+8(FP), CX
+
+next:
+	CMPQ   CX, $0x15
+	JB     done
+	MOVL   8(AX), DX
+	BSWAPL DX
+	ADDQ   $0x0c, DX
+	CMPQ   DX, CX
+	JA     done
+	MOVQ   DX, DI
+	SUBQ   $0x15, DI
+	JB     done
+	LEAQ   21(AX), SI
+	XORL   BX, BX
+	NOTL   BX
+	CMPQ   DI, $0x00000040
+	JB     tail
+	VMOVD  BX, X0
+	VPXORQ (SI), Z0, Z0
+	ADDQ   $0x00000040, SI
+	SUBQ   $0x00000040, DI
+	CMPQ   DI, $0x00000120
+	JB     single
+
+	// Four blocks at a time, and then those four into one.
+	XORL            BX, BX
+	CRC32Q          (SI), BX
+	CRC32Q          8(SI), BX
+	CRC32Q          16(SI), BX
+	CRC32Q          24(SI), BX
+	VMOVD           BX, X1
+	VPXORQ          32(SI), Z1, Z1
+	XORL            BX, BX
+	CRC32Q          96(SI), BX
+	CRC32Q          104(SI), BX
+	CRC32Q          112(SI), BX
+	CRC32Q          120(SI), BX
+	VMOVD           BX, X2
+	VPXORQ          128(SI), Z2, Z2
+	XORL            BX, BX
+	CRC32Q          192(SI), BX
+	CRC32Q          200(SI), BX
+	CRC32Q          208(SI), BX
+	CRC32Q          216(SI), BX
+	VMOVD           BX, X3
+	VPXORQ          224(SI), Z3, Z3
+	ADDQ            $0x00000120, SI
+	SUBQ            $0x00000120, DI
+	VBROADCASTI32X4 byAll<>+0(SB), Z4
+	CMPQ            DI, $0x00000180
+	JB              below384
+
+by384:
+	XORL       BX, BX
+	CRC32Q     (SI), BX
+	CRC32Q     8(SI), BX
+	CRC32Q     16(SI), BX
+	CRC32Q     24(SI), BX
+	VMOVD      BX, X5
+	VPXORQ     32(SI), Z5, Z5
+	VPCLMULQDQ $0x00, Z4, Z0, Z6
+	VPCLMULQDQ $0x11, Z4, Z0, Z0
+	VPTERNLOGQ $0x96, Z5, Z6, Z0
+	XORL       BX, BX
+	CRC32Q     96(SI), BX
+	CRC32Q     104(SI), BX
+	CRC32Q     112(SI), BX
+	CRC32Q     120(SI), BX
+	VMOVD      BX, X7
+	VPXORQ     128(SI), Z7, Z7
+	VPCLMULQDQ $0x00, Z4, Z1, Z6
+	VPCLMULQDQ $0x11, Z4, Z1, Z1
+	VPTERNLOGQ $0x96, Z7, Z6, Z1
+	XORL       BX, BX
+	CRC32Q     192(SI), BX
+	CRC32Q     200(SI), BX
+	CRC32Q     208(SI), BX
+	CRC32Q     216(SI), BX
+	VMOVD      BX, X8
+	VPXORQ     224(SI), Z8, Z8
+	VPCLMULQDQ $0x00, Z4, Z2, Z6
+	VPCLMULQDQ $0x11, Z4, Z2, Z2
+	VPTERNLOGQ $0x96, Z8, Z6, Z2
+	XORL       BX, BX
+	CRC32Q     288(SI), BX
+	CRC32Q     296(SI), BX
+	CRC32Q     304(SI), BX
+	CRC32Q     312(SI), BX
+	VMOVD      BX, X9
+	VPXORQ     320(SI), Z9, Z9
+	VPCLMULQDQ $0x00, Z4, Z3, Z6
+	VPCLMULQDQ $0x11, Z4, Z3, Z3
+	VPTERNLOGQ $0x96, Z9, Z6, Z3
+	ADDQ       $0x00000180, SI
+	SUBQ       $0x00000180, DI
+	CMPQ       DI, $0x00000180
+	JAE        by384
+
+below384:
+	VBROADCASTI32X4 byBlock<>+0(SB), Z4
+	VPCLMULQDQ      $0x00, Z4, Z0, Z6
+	VPCLMULQDQ      $0x11, Z4, Z0, Z0
+	VPTERNLOGQ      $0x96, Z1, Z6, Z0
+	VPCLMULQDQ      $0x00, Z4, Z2, Z6
+	VPCLMULQDQ      $0x11, Z4, Z2, Z2
+	VPTERNLOGQ      $0x96, Z3, Z6, Z2
+	VBROADCASTI32X4 byTwo<>+0(SB), Z4
+	VPCLMULQDQ      $0x00, Z4, Z0, Z6
+	VPCLMULQDQ      $0x11, Z4, Z0, Z0
+	VPTERNLOGQ      $0x96, Z2, Z6, Z0
+
+single:
+	VBROADCASTI32X4 byWide<>+0(SB), Z4
+	CMPQ            DI, $0x00000040
+	JB              below64
+
+by64:
+	VPCLMULQDQ $0x00, Z4, Z0, Z6
+	VPCLMULQDQ $0x11, Z4, Z0, Z0
+	VPTERNLOGQ $0x96, (SI), Z6, Z0
+	ADDQ       $0x00000040, SI
+	SUBQ       $0x00000040, DI
+	CMPQ       DI, $0x00000040
+	JAE        by64
+
+below64:
+	// Four lanes into one, and that into a checksum.
+	VMOVDQU64     toLastLane<>+0(SB), Z4
+	VEXTRACTI32X4 $0x03, Z0, X10
+	VPCLMULQDQ    $0x00, Z4, Z0, Z6
+	VPCLMULQDQ    $0x11, Z4, Z0, Z0
+	VPTERNLOGQ    $0x96, Z10, Z6, Z0
+	VEXTRACTI64X4 $0x01, Z0, Y4
+	VPXOR         Y4, Y0, Y0
+	VEXTRACTI128  $0x01, Y0, X4
+	VPXOR         X4, X0, X0
+	XORL          BX, BX
+	VMOVQ         X0, R8
+	CRC32Q        R8, BX
+	VPEXTRQ       $0x01, X0, R8
+	CRC32Q        R8, BX
+
+tail:
+	// What fills no register, by the bits of its length.
+	TESTQ  $0x00000020, DI
+	JZ     no32
+	CRC32Q (SI), BX
+	CRC32Q 8(SI), BX
+	CRC32Q 16(SI), BX
+	CRC32Q 24(SI), BX
+	ADDQ   $0x00000020, SI
+
+no32:
+	TESTQ  $0x00000010, DI
+	JZ     no16
+	CRC32Q (SI), BX
+	CRC32Q 8(SI), BX
+	ADDQ   $0x00000010, SI
+
+no16:
+	TESTQ  $0x00000008, DI
+	JZ     no8
+	CRC32Q (SI), BX
+	ADDQ   $0x00000008, SI
+
+no8:
+	TESTQ  $0x00000004, DI
+	JZ     no4
+	CRC32L (SI), BX
+	ADDQ   $0x00000004, SI
+
+no4:
+	TESTQ  $0x00000002, DI
+	JZ     no2
+	CRC32W (SI), BX
+	ADDQ   $0x00000002, SI
+
+no2:
+	TESTQ  $0x00000001, DI
+	JZ     no1
+	CRC32B (SI), BX
+	ADDQ   $0x00000001, SI
+
+no1:
+	NOTL   BX
+	MOVL   17(AX), SI
+	BSWAPL SI
+	CMPL   SI, BX
+	JNE    done
+	ADDQ   DX, AX
+	SUBQ   DX, CX
+	JMP    next
+
+done:
+	VZEROUPPER
+	MOVQ data_len+8(FP), AX
+	SUBQ CX, AX
+	MOVQ AX, ret+24(FP)
 	RET

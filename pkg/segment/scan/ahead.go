@@ -16,6 +16,8 @@ const (
 	spanItems    = 2048
 	spanBytes    = 2 << 20
 	minSpanBytes = 256 << 10
+	// briefsPerItem take the room of one item.
+	briefsPerItem = 4
 	// cachedRate is the least, in bytes a second, that the page cache delivers.
 	cachedRate = 3 << 30
 	// coldLag is how far behind that rate reads must fall to be taken for a disk's.
@@ -37,7 +39,9 @@ type ahead struct {
 	workers sync.WaitGroup
 	own     *Scanner // for the spans that the scanner's goroutine lists
 	current *span
-	cursor  int
+	cursor  int         // the next of its items
+	stretch int         // and of its stretches
+	brief   atomic.Bool // the scanner takes briefs
 
 	mu                 sync.Mutex // guards the handing out of spans
 	next, size, stride int64
@@ -46,8 +50,17 @@ type ahead struct {
 
 type span struct {
 	start, end int64
-	items      []Item
-	done       chan struct{}
+	listing
+	done chan struct{}
+}
+
+// listing is what a worker has found in a span.
+type listing struct {
+	items     []Item
+	stretches []stretch
+	briefs    []Brief // of all the stretches
+	// Of the first counted items, those from deferFrom on lie deep in a run of small ones.
+	counted, deferFrom int
 }
 
 func startAhead(r io.ReaderAt, size int64, opts Options) *ahead {
@@ -86,7 +99,7 @@ func (a *ahead) work(s *Scanner, sp *span) bool {
 	if !a.claim(s, sp) {
 		return false
 	}
-	s.list(sp)
+	sp.listing = s.list(sp.listing, sp.start, sp.end, a.brief.Load())
 	sp.done <- struct{}{}
 	return true
 }
@@ -122,12 +135,12 @@ func (a *ahead) claim(s *Scanner, sp *span) bool {
 		a.mu.Unlock()
 		return false
 	}
-	if n := int64(len(sp.items)); n > 0 {
+	if n := int64(len(sp.items) + len(sp.briefs)/briefsPerItem); n > 0 {
 		a.stride = min(max((sp.end-sp.start)*spanItems/n, minSpanBytes), spanBytes)
 	} else if sp.end > 0 {
 		a.stride = min(2*a.stride, spanBytes)
 	}
-	*sp = span{a.next, min(a.next+a.stride, a.size), sp.items[:0], make(chan struct{}, 1)}
+	*sp = span{a.next, min(a.next+a.stride, a.size), listing{items: sp.items[:0], stretches: sp.stretches[:0], briefs: sp.briefs[:0]}, make(chan struct{}, 1)}
 	a.next = sp.end
 	a.spans <- sp
 
@@ -149,32 +162,40 @@ func (a *ahead) claim(s *Scanner, sp *span) bool {
 	return true
 }
 
-// list gives up at an error or much damage: the scanner will meet those itself.
-func (s *Scanner) list(sp *span) {
+// list gives up at an error or much damage: the scanner will meet those itself. It works on a
+// copy of the listing: spans lie side by side in memory, so each write to one would stall the other cores.
+func (s *Scanner) list(l listing, pos, end int64, brief bool) listing {
 	s.sums.wasted = 0
-	items := sp.items // spans lie side by side in memory, so each write to one would stall the other cores
-	defer func() { sp.items = items }()
-	for pos, searches := sp.start, 0; pos < sp.end; {
-		if searches > 0 && !s.opts.Deep {
-			if items, pos = s.listSmall(items, pos, sp.end); pos >= sp.end {
-				return
+	for searches := 0; pos < end; {
+		until := end
+		if brief {
+			if l.deferring() {
+				pos = s.listAlike(&l, end)
 			}
+			until = min(end, pos+alikeBytes) // and then try again
 		}
-		n := len(items)
-		if items = slices.Grow(items, 1); n >= spanItems/8 && cap(items) < spanItems { // small batches: spare the steps between
-			items = slices.Grow(items, spanItems)
+		if searches > 0 && !s.opts.Deep {
+			l.items, pos = s.listSmall(l.items, pos, until)
 		}
-		it := &items[:n+1][n]
+		if pos >= end {
+			break
+		}
+		n := len(l.items)
+		if l.items = slices.Grow(l.items, 1); n >= spanItems/8 && cap(l.items) < spanItems { // small batches: spare the steps between
+			l.items = slices.Grow(l.items, spanItems)
+		}
+		it := &l.items[:n+1][n]
 		if searches == 0 || !s.batchAt(pos, it) { // a span starts anywhere, so its first bytes are not believed
-			if searches++; searches > 8 || !s.find(&pos, sp.end, workerMaxBytes, &it.Header) || !s.batchAt(pos, it) {
-				return
+			if searches++; searches > 8 || !s.find(&pos, end, workerMaxBytes, &it.Header) || !s.batchAt(pos, it) {
+				break
 			}
 		}
 		if s.err != nil {
-			return
+			break
 		}
-		items, pos = items[:n+1], it.End()
+		l.items, pos = l.items[:n+1], it.End()
 	}
+	return l
 }
 
 // listSmall is batchAt, without its calls, for the small data batches of magic 2 that lie
@@ -202,13 +223,14 @@ func (a *ahead) take(pos int64) *Item {
 	}
 	for pos >= a.current.end {
 		a.free <- a.current
-		a.current, a.cursor = a.await(), 0
+		a.current, a.cursor, a.stretch = a.await(), 0, 0
 	}
 	for items := a.current.items; a.cursor < len(items) && items[a.cursor].Position <= pos; {
 		if a.cursor++; items[a.cursor-1].Position == pos {
 			return &items[a.cursor-1]
 		}
 	}
+	a.brief.Store(false) // it may be among them
 	return nil
 }
 

@@ -26,10 +26,13 @@ type Survey struct {
 	aligned int64 // the last batch that starts where a page does
 	run     int   // the first item of the last run
 
-	small    int                                 // batches in a row that were offered to Defer
-	deferred [2]struct{ position, offset int64 } // two of those, edge batches apart
+	small    int      // batches in a row that were offered to Defer
+	deferred [2]place // two of those, edge batches apart
 	until    int64
 }
+
+// place is where a batch starts, and its first offset.
+type place struct{ position, offset int64 }
 
 // Copying every item costs a log of small batches a tenth of its speed.
 const smallBatch = 2048

@@ -136,8 +136,9 @@ func (r *Reader) skim() bool {
 }
 
 // Alike moves a skim on past any batches that are only more of its current one, as
-// scan.Survey.DeferAlike has it, and lends them until the next call. Their offsets fit an index.
-func (r *Reader) Alike() []scan.Item {
+// scan.Survey.DeferAlike has it, and lends them until the next call. Their offsets fit an
+// index, and the last is then the current item.
+func (r *Reader) Alike() []scan.Brief {
 	if r.survey == nil || r.gaps > 0 || r.err != nil {
 		return nil
 	}

@@ -89,16 +89,64 @@ func shrink(at Mem) reg.VecVirtual {
 	return lanes
 }
 
+var byBlock, byTwo, byAll, byWide, toLastLane Mem
+
 func main() {
 	ConstraintExpr("!purego")
-	byBlock, byTwo, byAll := factors("byBlock", block), factors("byTwo", 2*block), factors("byAll", ways*block)
-	byWide, toLastLane := factors("byWide", wide), factors("toLastLane", 48, 32, 16, 0)
+	byBlock, byTwo, byAll = factors("byBlock", block), factors("byTwo", 2*block), factors("byAll", ways*block)
+	byWide, toLastLane = factors("byWide", wide), factors("toLastLane", 48, 32, 16, 0)
+	fold()
+	foldBatches()
+	Generate()
+}
 
+func fold() {
 	TEXT("fold", NOSPLIT, "func(sum uint32, data []byte) uint32")
 	sum := GP64()
 	Load(Param("sum"), sum.As32())
-	at := Mem{Base: Load(Param("data").Base(), GP64())}
-	left := Load(Param("data").Len(), GP64())
+	update(sum, Mem{Base: Load(Param("data").Base(), GP64())}, Load(Param("data").Len(), GP64()))
+	VZEROUPPER()
+	Store(sum.As32(), ReturnIndex(0))
+	RET()
+}
+
+// foldBatches writes to no memory between batches, so the processor works on several at once.
+func foldBatches() {
+	const lengthAt, uncounted, sumAt, unchecked = 8, 12, 17, 21
+	TEXT("foldBatches", NOSPLIT, "func(data []byte) int")
+	start, rest := Load(Param("data").Base(), GP64()), Load(Param("data").Len(), GP64())
+	size, sum, stored, at, left := GP64(), GP64(), GP32(), GP64(), GP64()
+	Label("next")
+	CMPQ(rest, U8(unchecked))
+	JB(LabelRef("done"))
+	MOVL(Mem{Base: start, Disp: lengthAt}, size.As32())
+	BSWAPL(size.As32())
+	ADDQ(U8(uncounted), size)
+	CMPQ(size, rest)
+	JA(LabelRef("done"))
+	MOVQ(size, left)
+	SUBQ(U8(unchecked), left)
+	JB(LabelRef("done"))
+	LEAQ(Mem{Base: start, Disp: unchecked}, at)
+	XORL(sum.As32(), sum.As32())
+	update(sum, Mem{Base: at}, left)
+	MOVL(Mem{Base: start, Disp: sumAt}, stored)
+	BSWAPL(stored)
+	CMPL(stored, sum.As32())
+	JNE(LabelRef("done"))
+	ADDQ(size, start)
+	SUBQ(size, rest)
+	JMP(LabelRef("next"))
+	Label("done")
+	VZEROUPPER()
+	held := Load(Param("data").Len(), GP64())
+	SUBQ(rest, held)
+	Store(held, ReturnIndex(0))
+	RET()
+}
+
+// update runs a checksum over the bytes that are left.
+func update(sum reg.GPVirtual, at Mem, left reg.Register) {
 	pass := func(n int) {
 		ADDQ(U32(n), at.Base)
 		SUBQ(U32(n), left)
@@ -117,6 +165,8 @@ func main() {
 	}
 
 	NOTL(sum.As32())
+	CMPQ(left, U32(wide))
+	JB(LabelRef("tail"))
 	first := ZMM()
 	VMOVD(sum.As32(), first.AsX())
 	VPXORQ(at, first, first)
@@ -159,8 +209,8 @@ func main() {
 	CRC32Q(word, sum)
 	VPEXTRQ(U8(1), first.AsX(), word)
 	CRC32Q(word, sum)
-	VZEROUPPER()
 
+	Label("tail")
 	Comment("What fills no register, by the bits of its length.")
 	for n := wide / 2; n > 0; n /= 2 {
 		skip := fmt.Sprint("no", n)
@@ -171,7 +221,4 @@ func main() {
 		Label(skip)
 	}
 	NOTL(sum.As32())
-	Store(sum.As32(), ReturnIndex(0))
-	RET()
-	Generate()
 }

@@ -60,6 +60,21 @@ func (c *indexCheck) add(it *scan.Item) {
 	c.lastSeen = it.LastOffset
 }
 
+// addAlike is add for batches that follow on from the last one, which ends at position.
+func (c *indexCheck) addAlike(run []scan.Brief, position int64) {
+	var it scan.Item
+	for _, b := range run {
+		end := position + int64(b.Length)
+		if end > c.atPosition || b.LastOffset >= c.atOffset || c.interval < math.MaxInt64 {
+			it.Position, it.Length, it.BaseOffset, it.LastOffset, it.MaxTimestamp = position, int64(b.Length), c.lastSeen+1, b.LastOffset, b.MaxTimestamp
+			c.add(&it)
+		} else if b.MaxTimestamp > c.derived.Largest.Timestamp { // no entry is due
+			c.largestAt, c.derived.Largest = position, index.TimeEntry{Timestamp: b.MaxTimestamp, Offset: b.LastOffset}
+		}
+		position, c.lastSeen = end, b.LastOffset
+	}
+}
+
 func (c *indexCheck) meetOffsets(it *scan.Item) {
 	for c.atPosition = math.MaxInt64; c.nextOffset < c.offsets.Len() && c.offsetsWrong == nil; c.nextOffset++ {
 		switch e := c.offsets.At(c.nextOffset); {

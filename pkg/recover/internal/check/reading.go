@@ -65,13 +65,13 @@ func (g *gaps) add(first, last, position int64) {
 // scan reads a whole segment and holds its indexes against it. It gives nil if
 // some of what it took for the log has turned out not to be.
 func (p *Diagnosis) scan(s *Segment, f *segfile.File, state txnState) (*Reading, error) {
+	scanner := f.Skim(scan.Options{Deep: p.Deep, Workers: p.Workers}) // its workers read while the indexes load
+	defer scanner.Close()
 	indexes, err1 := p.startIndexCheck(s, f)
 	txns, err2 := p.startTxnCheck(s, state)
 	if err := errors.Join(err1, err2); err != nil {
 		return nil, err
 	}
-	scanner := f.Skim(scan.Options{Deep: p.Deep, Workers: p.Workers})
-	defer scanner.Close()
 	r := follow(scanner, s, indexes, txns)
 	if stands, err := scanner.Stands(); !stands || err != nil {
 		txns.takeBack()
@@ -83,14 +83,13 @@ func (p *Diagnosis) scan(s *Segment, f *segfile.File, state txnState) (*Reading,
 	return r, nil
 }
 
-// countAlike takes in data batches that are only more of the one before.
-func (r *Reading) countAlike(run []scan.Item, indexes *indexCheck) {
+// countAlike takes in data batches that are only more of the one before, up to last.
+func (r *Reading) countAlike(run []scan.Brief, last *scan.Item) {
 	records, newest := r.Records, r.newestData
-	for i := range run {
-		records, newest = records+int64(run[i].Count), max(newest, run[i].MaxTimestamp)
-		indexes.add(&run[i])
+	for _, b := range run {
+		records, newest = records+int64(b.Count), max(newest, b.MaxTimestamp)
 	}
-	n, last := int64(len(run)), &run[len(run)-1]
+	n := int64(len(run))
 	r.Batches, r.Records, r.Bytes = r.Batches+n, records, r.Bytes+last.End()-r.Size
 	r.Size, r.End, r.newestData = last.End(), last.LastOffset+1, newest
 	r.epochs.Extend(&last.Header, n)
@@ -139,8 +138,9 @@ func follow(scanner *segfile.Reader, s *Segment, indexes *indexCheck, txns *txnC
 			r.newestData = max(r.newestData, it.MaxTimestamp)
 		}
 		if run := scanner.Alike(); len(run) > 0 {
-			r.countAlike(run, indexes)
-			it = &run[len(run)-1]
+			it = scanner.Item()
+			indexes.addAlike(run, r.Size)
+			r.countAlike(run, it)
 			last = Mark{it.Header, it.Position}
 		}
 	}
