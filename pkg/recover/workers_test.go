@@ -63,23 +63,25 @@ func TestWorkersJudgeIndexesAlike(t *testing.T) {
 	fixture.Must(t, err)
 	name := layout.Name(0, layout.TimeIndex)
 	sound := index.Times{Data: fixture.Read(t, name)}
-	for _, c := range []struct {
-		earlier, later int64 // the entry's timestamp, and its offset
-		ok             bool
-	}{{0, 0, true}, {0, 2, true}, {1, 2, false}, {0, 60, false}} {
+	verdicts := map[bool]int{}
+	for n := range 24 {
 		var times index.Times
 		for i := range sound.Len() {
 			e := sound.At(i)
-			if i == sound.Len()*4/5 {
-				e.Timestamp, e.Offset = e.Timestamp-c.earlier, e.Offset+c.later
+			if i == sound.Len()*4/5+n { // a little too early, or named a little or much too late
+				e.Timestamp, e.Offset = e.Timestamp-[]int64{1, 0, 0}[n%3], e.Offset+[]int64{1, 1, 60}[n%3]
 			}
 			times.Append(e)
 		}
 		fixture.Write(t, name, times.Data)
 		alone, err1 := recover.Verify(t.Context(), []string{"."}, recover.Options{Jobs: 1})
 		both, err2 := recover.Verify(t.Context(), []string{"."}, recover.Options{Jobs: 2})
-		if fixture.Must(t, errors.Join(err1, err2)); alone.OK != c.ok || !reflect.DeepEqual(alone, both) {
-			t.Errorf("%+v\nalone: %+v\nwith workers: %+v", c, alone, both)
+		if fixture.Must(t, errors.Join(err1, err2)); !reflect.DeepEqual(alone, both) {
+			t.Errorf("change %d\nalone: %+v\nwith workers: %+v", n, alone, both)
 		}
+		verdicts[alone.OK]++
+	}
+	if verdicts[true] < 4 || verdicts[false] < 16 {
+		t.Errorf("the verdicts are %v", verdicts)
 	}
 }

@@ -35,12 +35,15 @@ var faults = map[string]func(data []byte){
 }
 
 // oddLog is small batches, enough for workers, among which a few are not like the rest.
-// The faults come late, since a reader takes nothing at once after a gap.
+// The fault comes late, since a reader takes nothing at once after a gap.
 func oddLog(t *testing.T, random *rand.Rand, fault func([]byte)) (log []byte, end int64) {
 	epoch, value := int32(0), make([]byte, 3000)
 	for len(log) < 5*spanBytes {
 		b := batch.New(end, batch.None, batch.Record{Offset: end, Timestamp: random.Int64N(1000), Value: value[:200+random.IntN(400)]})
 		odd := random.IntN(8000)
+		if len(log) > 7*spanBytes/2 { // calm, so that the fault lies among briefs
+			odd = max(odd, 4)
+		}
 		switch odd {
 		case 0:
 			epoch++
@@ -52,8 +55,9 @@ func oddLog(t *testing.T, random *rand.Rand, fault func([]byte)) (log []byte, en
 			b.Records[0].Value = value
 		}
 		data := fixture.Encode(t, b)
-		if batch.Assign(data, end, epoch); len(log) > 4*spanBytes && odd >= 7990 {
+		if batch.Assign(data, end, epoch); len(log) > 4*spanBytes && fault != nil && odd >= 7990 {
 			fault(data)
+			fault = nil
 		}
 		log, end = append(log, data...), end+1
 	}
