@@ -23,6 +23,8 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 trap 'exit 1' INT TERM
 export CGO_ENABLED=0
+# This leaves out a Markdown library that logtool never calls, and that would add a tenth to its time to start.
+export GOFLAGS="${GOFLAGS:-} -tags=urfave_cli_no_docs"
 # dpkg warns for ever of a package with no maintainer, and nfpm would make one up.
 export MAINTAINER="${MAINTAINER:-The logtool project}"
 umask 022

@@ -14,7 +14,7 @@ import (
 func (b *bench) before() error {
 	other := os.Getenv("LOGTOOL_BEFORE")
 	if other == "" {
-		return nil
+		return errors.New("LOGTOOL_BEFORE names no other build")
 	}
 	whole, err1 := b.partition("large-0", large)
 	small, err2 := b.partition("small-0", shape{segments: 1, perBatch: 1, bytes: 1 << 30})

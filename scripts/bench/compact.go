@@ -53,13 +53,7 @@ func (b *bench) compact() error {
 		return err
 	}
 	dir := filepath.Join(b.work, "rewritten-0")
-	fresh := func() error {
-		if err := os.RemoveAll(dir); err != nil {
-			return err
-		}
-		_, err := program("sh", "-c", `cp -r "$0" "$1" && sync`, m.dir, dir).run(nil)
-		return err
-	}
+	fresh := func() error { return freshCopy(m.dir, dir) }
 	logs, err := filepath.Glob(filepath.Join(m.dir, "*.log"))
 	compact := b.logtool("compact", dir, "--force", "--no-undo", "--json").after(fresh)
 	erase := b.logtool("erase", dir, "--key", "customer-7919", "--yes", "--json").after(fresh)

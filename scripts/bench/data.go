@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	valueBytes = 256
-	firstTime  = 1_767_225_600_000
+	valueBytes  = 256
+	firstTime   = 1_767_225_600_000
+	topicIDFile = "version: 0\ntopic_id: AAAAAAAAAAAAAAAAAAAAZA"
 )
 
 var words = []string{"order", "paid", "shipped", "refund", "cart", "stock", "price", "total", "item", "user"}

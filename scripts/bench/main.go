@@ -1,7 +1,7 @@
 //go:build linux
 
 // Bench makes its data, times logtool beside its peers, checks the outputs and
-// prints a table. scripts/bench.sh runs it.
+// prints tables. scripts/bench.sh runs it.
 package main
 
 import (
@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"logtool/scripts/internal/broker"
 )
@@ -29,29 +28,47 @@ type part struct {
 	run  func() error
 }
 
+// table is one of docs/performance.md, with the heading that it stands under there.
+type table struct {
+	heading, columns string
+	parts            []part
+}
+
 // quick stands for the parts that tell the most in a few minutes.
 var quick = []string{"verify", "small", "decode", "diff", "zstd", "lookup", "append"}
 
-func (b *bench) parts() []part {
-	parts := []part{
-		{"verify", b.verify}, {"cold", b.cold}, {"small", b.small}, {"recover", b.recover}, {"decode", b.decode},
-		{"diff", b.diff}, {"lookup", b.lookup}, {"append", b.append},
-	}
+func (b *bench) tables() []table {
+	var byCodec []part
 	for _, codec := range codecs {
-		parts = append(parts, part{codec.String(), func() error { return b.codec(codec) }})
+		byCodec = append(byCodec, part{codec.String(), func() error { return b.codec(codec) }})
 	}
-	return append(parts, []part{
-		{"scale", b.scale}, {"torn", b.torn}, {"transactions", b.transactions}, {"pipe", b.pipe}, {"remote", b.remote}, {"carve", b.carve},
-		{"compact", b.compact}, {"groups", b.groups}, {"replay", b.replay}, {"parquet", b.parquet}, {"avro", b.avro}, {"before", b.before},
-	}...)
+	return []table{
+		{"Commands", besideColumns, []part{
+			{"verify", b.verify}, {"cold", b.cold}, {"small", b.small}, {"recover", b.recover}, {"stat", b.stat}, {"decode", b.decode},
+			{"diff", b.diff}, {"lookup", b.lookup}, {"append", b.append},
+		}},
+		{"Codecs", codecColumns, byCodec},
+		{"Other sources", besideColumns, []part{{"remote", b.remote}, {"carve", b.carve}, {"pipe", b.pipe}}},
+		{"Repairs that copy or cut", besideColumns, []part{{"output", b.output}, {"adopt", b.adopt}, {"truncate", b.truncate}, {"metadata", b.metadata}}},
+		{"Getting records back, and removing them", besideColumns, []part{
+			{"replay", b.replay}, {"parquet", b.parquet}, {"avro", b.avro}, {"groups", b.groups}, {"compact", b.compact},
+		}},
+		{"Ten times the work", besideColumns, []part{{"scale", b.scale}}},
+		{"Ten times the work", tenthColumns("200,000 open transactions"), []part{{"transactions", b.transactions}}},
+		{"Ten times the work", tenthColumns("20,000 torn partitions"), []part{{"torn", b.torn}}},
+		{"The library", libraryColumns, []part{{"library", library}}},
+		{"Beside another build", besideColumns, []part{{"before", b.before}}},
+	}
 }
 
 func main() {
 	log.SetFlags(0)
 	b := &bench{made: map[string]made{}}
 	var names, chosen []string
-	for _, p := range b.parts() {
-		names = append(names, p.name)
+	for _, t := range b.tables() {
+		for _, p := range t.parts {
+			names = append(names, p.name)
+		}
 	}
 	usage := "usage: bench WORK_DIR [quick|" + strings.Join(names, "|") + "]..."
 	if len(os.Args) < 2 {
@@ -68,13 +85,30 @@ func main() {
 		}
 	}
 	b.work, timed = os.Args[1], filepath.Join(os.Args[1], "timed")
-	fmt.Println("| Work | logtool | Cores | Memory | Beside | Its time | Ratio |\n|---|--:|--:|--:|---|--:|--:|")
-	for _, p := range b.parts() {
-		if chosen == nil || slices.Contains(chosen, p.name) {
-			if err := p.run(); err != nil {
-				log.Fatal(err)
+	if chosen == nil {
+		chosen = slices.DeleteFunc(names, func(name string) bool { return name == "before" && os.Getenv("LOGTOOL_BEFORE") == "" })
+	}
+	failed, heading := false, ""
+	for _, t := range b.tables() {
+		parts := slices.DeleteFunc(t.parts, func(p part) bool { return !slices.Contains(chosen, p.name) })
+		if len(parts) == 0 {
+			continue
+		}
+		if t.heading != heading {
+			heading = t.heading
+			fmt.Printf("## %s\n\n", heading)
+		}
+		fmt.Println(t.columns)
+		for _, p := range parts {
+			if err := p.run(); err != nil { // the other parts are still worth their time
+				failed = true
+				log.Printf("%s: %v", p.name, err)
 			}
 		}
+		fmt.Println()
+	}
+	if failed {
+		os.Exit(1)
 	}
 }
 
@@ -85,23 +119,4 @@ func (b *bench) logtool(args ...string) job {
 func kafkaTool(args ...string) (job, error) {
 	kafka, err := broker.Install(context.Background(), broker.Current)
 	return job{runs: 3, command: func() *exec.Cmd { return kafka.DumpLog(context.Background(), args...) }}, err
-}
-
-func seconds(d time.Duration) string { return fmt.Sprintf("%.3f s", d.Seconds()) }
-
-func printRow(work string, ours timing, beside string, theirs time.Duration) {
-	ratio := fmt.Sprintf("%.2f× its time", ours.wall.Seconds()/theirs.Seconds())
-	if theirs > 3*ours.wall {
-		ratio = fmt.Sprintf("%.1f× as fast", theirs.Seconds()/ours.wall.Seconds())
-	}
-	fmt.Printf("| %s | %s | %.1f | %d MiB | %s | %s | %s |\n", work, seconds(ours.wall), ours.cpu.Seconds()/ours.wall.Seconds(), ours.rss>>10, beside, seconds(theirs), ratio)
-}
-
-// compare races two jobs and prints their row.
-func compare(work string, ours job, beside string, theirs job) error {
-	t, err := race(ours, theirs)
-	if err == nil {
-		printRow(work, t[0], beside, t[1].wall)
-	}
-	return err
 }

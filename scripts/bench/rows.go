@@ -73,6 +73,15 @@ func (b *bench) recover() error {
 	return err
 }
 
+func (b *bench) stat() error {
+	m, err := b.partition("large-0", large)
+	ours := b.logtool("stat", "--deep", "--json", m.dir)
+	if err := errors.Join(err, ours.prints(fmt.Sprintf(`"records":%d,`, m.records))); err != nil {
+		return err
+	}
+	return compare("`stat --deep`", ours, "`cat`", program("cat", m.log))
+}
+
 // decoding checks and times the commands that decode a partition, and last Kafka's tool.
 func (b *bench) decoding(m made, more ...job) ([]timing, error) {
 	deep, err1 := b.verified(m, "--deep")
@@ -182,8 +191,7 @@ func (b *bench) codec(codec batch.Codec) error {
 		return err
 	}
 	for i, work := range []string{"`verify --deep`", "`dump --json`"} {
-		printRow(fmt.Sprintf("%s, 256 MiB in %s", work, codec), t[i], kafkaName, t[2].wall)
-		printRow("the same", t[i], "the codec alone, on one core", alone)
+		fmt.Printf("| %s, %s | %s | %.1f | %s | %s | %s |\n", work, codec, seconds(t[i].wall), t[i].cores(), seconds(t[2].wall), ratio(t[i].wall, t[2].wall), seconds(alone))
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ func (b *bench) tornDir(partitions int) (string, error) {
 	sum := crc32.Checksum(noProducers, crc32.MakeTable(crc32.Castagnoli))
 	files := map[string][]byte{
 		fmt.Sprintf("%020d.snapshot", like.records): append(binary.BigEndian.AppendUint32([]byte{0, 1}, sum), noProducers...),
-		"partition.metadata":                        []byte("version: 0\ntopic_id: AAAAAAAAAAAAAAAAAAAAZA"),
+		"partition.metadata":                        []byte(topicIDFile),
 	}
 	for _, e := range entries {
 		data, readErr := os.ReadFile(filepath.Join(like.dir, e.Name()))
@@ -109,9 +109,7 @@ func (b *bench) torn() error {
 		}
 	}
 	for i, work := range works {
-		whole, tenth := timings[1][i], timings[0][i]
-		fmt.Printf("| %s, 20,000 torn partitions | %s of CPU | %.1f | %d MiB | a tenth of that, in %d MiB | %s | %.1f× its CPU |\n",
-			work.name, seconds(whole.cpu), whole.cpu.Seconds()/whole.wall.Seconds(), whole.rss>>10, tenth.rss>>10, seconds(tenth.cpu), whole.cpu.Seconds()/tenth.cpu.Seconds())
+		printTenth(work.name, timings[1][i], timings[0][i])
 	}
 	return nil
 }

@@ -39,8 +39,7 @@ func (b *bench) transactions() error {
 		if err != nil {
 			return err
 		}
-		t[0].wall = t[0].cpu
-		printRow(c.work+", 200,000 open transactions, CPU time", t[0], fmt.Sprintf("a tenth of that, in %d MiB", t[1].rss>>10), t[1].cpu)
+		printTenth(c.work, t[0], t[1])
 	}
 	return nil
 }
