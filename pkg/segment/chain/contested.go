@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/scan"
 )
 
@@ -13,21 +14,14 @@ var errContested = errors.New("they lie beside damage, and disagree with the fil
 // doubtContested doubts the kept batches beside damage that something speaks against, where there
 // are at least so many together, and reports whether there were any.
 func (c *court) doubtContested(kept []bool, least int) (found bool) {
-	spared := false // hearsay is not against the whole file
-	for i := range c.items {
-		spared = spared || c.items[i].Kind.Ordered() && !c.proven[i] && c.said[i].con&hearsay == 0
-	}
 	var contested []stretch
 	for _, s := range c.stretches(func(i int) bool { return kept[i] }) {
-		before, after := c.breaksAt(s.from, s.left, kept), c.breaksAt(s.to, s.right, kept)
+		before, after := c.breaksAt(s.from, kept), c.breaksAt(s.to, kept)
 		if c.vouchedFor(s) || !before && !after && !c.fallsShort(s) {
 			continue
 		}
-		heard := c.against(s, hearsay) // which is common: producers expire
-		padded := slices.ContainsFunc(c.said[s.from:s.to], func(t testimony) bool { return t.padded })
 		switch tail := c.afterSupport(s); {
-		case c.unsupported(s) && spared && 2*heard > s.to-s.from && (s.right >= seam || c.joined(s.to) && !kept[s.to] || c.deposes(s.to)),
-			c.unsupported(s) && before && (padded || spared && heard > 0):
+		case c.rumoured(s, kept):
 			contested = append(contested, s)
 		case (after || tail == s) && c.against(tail, c.firm()) > 0 && c.short(tail):
 			contested = append(contested, tail)
@@ -47,17 +41,35 @@ func (c *court) doubtContested(kept []bool, least int) (found bool) {
 	return found
 }
 
-// breaksAt reports whether the log fails to follow on just before item i, which is such a side of a
-// stretch. A batch that only fails its checksum says nothing of its neighbours.
-func (c *court) breaksAt(i int, side side, kept []bool) bool {
-	switch {
-	case i == 0 || i == len(kept):
-		return false
-	case !c.items[i-1].Kind.Ordered() || !c.items[i].Kind.Ordered():
-		return side != closed
-	}
-	return !kept[i-1] || !kept[i] || c.dense && !c.joined(i) || c.deposes(i)
+// breaksAt reports whether the log fails to follow on between item i and the one before.
+func (c *court) breaksAt(i int, kept []bool) bool {
+	return i > 0 && i < len(kept) && (!kept[i-1] || !kept[i] || c.dense && !c.joined(i) || c.deposes(i))
 }
+
+// rumoured reports whether what a sound log can have against it too singles out a stretch that
+// may be a misplaced page. Hearsay alone is common: producers expire.
+func (c *court) rumoured(s stretch, kept []bool) bool {
+	if !c.unsupported(s) {
+		return false
+	}
+	spared := func(i, step int) bool { // the nearest kept batch that way
+		for ; i >= 0 && i < len(kept) && max(s.from-i, i-s.to) < nearby; i += step {
+			if kept[i] {
+				return c.said[i].con&hearsay == 0
+			}
+		}
+		return false
+	}
+	heard, alone := c.against(s, hearsay), spared(s.from-1, -1) || spared(s.to, +1)
+	if c.breaksAt(s.from, kept) && s.left != closed {
+		return heard > 0 && alone || slices.ContainsFunc(c.said[s.from:s.to], func(t testimony) bool { return t.padded })
+	}
+	return 2*heard > s.to-s.from && c.breaksAt(s.to, kept) &&
+		(s.right >= seam || alone && (s.right == open && s.to+1 < len(kept) || s.onePage && c.parted(s.from) && c.items[s.to].Kind.Ordered()))
+}
+
+// nearby is more items than two pages hold.
+const nearby = 2 * scan.Page / batch.HeaderSize
 
 // deposes reports whether item i goes back to an earlier leader than the batch before it.
 func (c *court) deposes(i int) bool {
@@ -102,7 +114,7 @@ func (c *court) firm() witnesses { return c.credible&(offsetIndex|timeIndex) | s
 func (c *court) afterGap(s stretch) stretch {
 	cut := c.Offsets.Len() > 0 && !c.Preallocated && c.Offsets.At(c.Offsets.Len()-1).Position >= c.items[len(c.items)-1].End() ||
 		c.Ceiling == 0 && c.Acknowledged > c.items[len(c.items)-1].LastOffset+1
-	if !c.dense || s.from == s.to || !c.short(s) || s.to < len(c.items) && (c.items[s.to].Kind.Ordered() || s.right == closed && c.items[s.to].Size == c.items[s.to].Length) || s.to == len(c.items) && !cut {
+	if !c.dense || c.Edited || s.from == s.to || !c.short(s) || s.to < len(c.items) && (c.items[s.to].Kind.Ordered() || s.right == closed && c.items[s.to].Size == c.items[s.to].Length) || s.to == len(c.items) && !cut {
 		return stretch{}
 	}
 	from := s.to - 1

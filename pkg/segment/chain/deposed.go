@@ -29,7 +29,8 @@ func (c *court) refuteDeposed() {
 		}
 		end, t := c.items[s.to-1].End(), c.testimony(s)
 		broken := s.to < len(c.items) && !c.items[s.to].Follows(&c.items[s.to-1])
-		if !c.inOnePage(s) && (!broken || t.con&(offsetIndex|timeIndex) == 0) || t.pro&^offsetIndex != 0 || c.vouchedFor(s) || !broken && (end+scan.Slack)%scan.Page > scan.Slack && (s.to < len(c.items) || s.to-s.from == 1 && t.con == epochs) {
+		atEnd := s.to == len(c.items) && c.short(s)
+		if !c.inOnePage(s) && !atEnd && (!broken || t.con&(offsetIndex|timeIndex) == 0) || t.pro&^offsetIndex != 0 || c.vouchedFor(s) || !broken && (end+scan.Slack)%scan.Page > scan.Slack && !atEnd {
 			continue
 		}
 		// A leader's tail has not been cleaned, so with gaps in it the page is another partition's.

@@ -74,7 +74,7 @@ func (c *court) refuteBypassed() {
 	for i := 1; i < len(c.items); i++ {
 		it, next := &c.items[i], c.items[i-1].LastOffset+1
 		if c.candidate(i) && c.candidate(i-1) && c.joined(i-1) && it.Length == it.Size && it.BaseOffset != next && c.bypassed(i, next) &&
-			(c.said[i].pro == 0 && it.BaseOffset > next && (!c.candidate(i+1) || !c.parted(i)) || c.joined(i+2)) {
+			(c.said[i].pro == 0 && it.BaseOffset > next && (!c.candidate(i+1) || c.dense && !c.parted(i)) || c.joined(i+2)) {
 			c.refuted[i] = notDue(it, next)
 		}
 	}

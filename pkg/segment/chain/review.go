@@ -60,7 +60,8 @@ func (c *court) pieces(all []stretch) (pieces []stretch) {
 
 // firmlyAgainst reports whether a file that has proved itself contradicts a stretch.
 func (c *court) firmlyAgainst(s stretch) bool {
-	return c.testimony(s).con&(c.firm()|epochs)&^timeIndex != 0 // one bit in a time entry can be against many batches
+	firm := (c.firm() | epochs) &^ timeIndex // one bit in a time entry can be against many batches
+	return c.testimony(s).con&firm != 0 && (s.onePage || 2*c.against(s, firm) >= s.to-s.from)
 }
 
 // besideProven reports whether a rejected stretch lies back to back, within a page, with a
@@ -80,7 +81,7 @@ func (c *court) prevails(s, rival stretch) bool {
 	switch {
 	case c.vouchedFor(s), t.pro&offsetIndex != 0, c.leads(run), !c.short(run):
 		return true
-	case t.con&offsetIndex != 0, c.testimony(rival).pro&offsetIndex != 0:
+	case t.con&offsetIndex != 0, c.testimony(rival).pro&offsetIndex != 0, t.pro == 0 && s.onePage && c.testimony(rival).pro&snapshots != 0:
 		return false
 	case !c.inOnePage(c.run(rival)):
 		return false
