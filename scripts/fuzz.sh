@@ -4,7 +4,7 @@
 # Fuzzes each target RUNS times, a million by default. TARGET is a name such as FuzzBatch, or
 # a directory and a name such as pkg/internal/schema/FuzzDecode; without one, all are run.
 # An input that fails is left in the package's testdata/fuzz, where go test runs it again.
-# GOMAXPROCS sets the number of workers.
+# GOMAXPROCS sets the number of workers. The times are processor time, without the build.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -25,17 +25,17 @@ done
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 corpus=$(go env GOCACHE)/fuzz/logtool
-built='' status=0
+built='' status=0 TIMEFORMAT='%0U + %0S'
 for target in "${targets[@]}"; do
   dir=${target%/*}
   # Every run clears and reads every coverage counter. go test -fuzz would put them in all
   # that is linked, which takes far longer than most targets do.
   [ "$dir" = "$built" ] || go test -c -vet=off -gcflags=logtool/...=-d=libfuzzer -o "$work/test" "./$dir"
-  built=$dir SECONDS=0 verdict=ok
-  (cd "$dir" && GOGC=${GOGC:-800} "$work/test" -test.run '^$' -test.fuzz "^${target##*/}\$" -test.fuzztime "${runs}x" \
-    -test.fuzzminimizetime 50x -test.fuzzcachedir "$corpus/$dir") >"$work/log" 2>&1 || verdict=FAIL
+  built=$dir verdict=ok
+  { time (cd "$dir" && GOGC=${GOGC:-800} "$work/test" -test.run '^$' -test.fuzz "^${target##*/}\$" -test.fuzztime "${runs}x" \
+    -test.fuzzminimizetime 50x -test.fuzzcachedir "$corpus/$dir") >"$work/log" 2>&1; } 2>"$work/time" || verdict=FAIL
   count=$(sed -nE 's/.* execs: ([0-9]+).*/\1/p' "$work/log" | tail -1)
-  printf '%-4s %-52s %9d runs %4d s\n' $verdict "$target" "${count:-0}" $SECONDS
+  printf '%-4s %-52s %9d runs %4d s\n' $verdict "$target" "${count:-0}" $(($(tail -1 "$work/time")))
   if [ $verdict = FAIL ]; then
     grep -v '^fuzz: elapsed' "$work/log" >&2
     status=1
