@@ -46,7 +46,9 @@ func (d *disk) carve(job carve.Job) (*carve.Result, float64) {
 		check(d.t, err)
 		homes, before := slices.Collect(maps.Keys(d.files)), ""
 		for h := new(batch.Header); len(data) > 0; data = data[h.Size:] {
-			check(d.t, h.Verify(data))
+			if err := h.Verify(data); err != nil {
+				d.t.Fatal(err)
+			}
 			b := string(data[:h.Size])
 			if before != "" && !slices.Equal(d.owners[before], d.owners[b]) && d.seamless(before, b) {
 				homes = slices.Clone(d.owners[b])

@@ -30,11 +30,13 @@ type disk struct {
 	t      *testing.T
 	owners map[string][]string // of each batch, by its bytes
 	files  map[string][][]byte // of each partition
-	laid   []byte              // the last image
+	// Of the batches that lie whole on the last image: where, and which start or end at an offset.
+	places map[string][]int
+	edges  map[int64][]string
 }
 
 func newDisk(t *testing.T, seed uint64, styles ...style) *disk {
-	d := &disk{rand.New(rand.NewPCG(seed, 1)), t, map[string][]string{}, map[string][][]byte{}, nil}
+	d := &disk{Rand: rand.New(rand.NewPCG(seed, 1)), t: t, owners: map[string][]string{}, files: map[string][][]byte{}}
 	for _, s := range styles {
 		for number := range 3 {
 			d.fill(fmt.Sprintf("%s-%d", s.topic, number), s)
@@ -133,34 +135,52 @@ func (d *disk) image(lost float64) []byte {
 	}
 	d.Shuffle(len(extents), func(i, j int) { extents[i], extents[j] = extents[j], extents[i] })
 	slices.SortStableFunc(extents, func(a, b extent) int { return a.turn - b.turn })
-	var image []byte
+	image := make([]byte, 0, 3<<20)
 	for _, e := range extents {
 		image = append(image, e.data...)
 		if d.IntN(8) == 0 {
 			image = append(image, [][]byte{d.noise(page), make([]byte, page)}[d.IntN(2)]...)
 		}
 	}
-	d.laid = image
+	d.lay(image)
 	return image
+}
+
+// lay notes where on an image batches lie whole.
+func (d *disk) lay(image []byte) {
+	const magicAt = 16
+	d.places, d.edges = map[string][]int{}, map[int64][]string{}
+	var h batch.Header
+	for at := 0; at+magicAt < len(image); at++ {
+		if image[at+magicAt] != 2 || h.Parse(image[at:]) != nil || h.Size > int64(len(image)-at) {
+			continue
+		}
+		if data := image[at:][:h.Size]; d.owners[string(data)] != nil {
+			b := string(data)
+			d.places[b] = append(d.places[b], at)
+			for _, edge := range []int64{h.BaseOffset, h.LastOffset + 1} {
+				d.edges[edge] = append(d.edges[edge], b)
+			}
+		}
+	}
 }
 
 // seamless reports whether nothing shows that two batches are of two partitions: they lie
 // back to back and follow on, and the true neighbour of each is overwritten.
 func (d *disk) seamless(a, b string) bool {
 	header := func(data string) (h batch.Header) {
-		check(d.t, h.Parse([]byte(data)))
+		_ = h.Parse([]byte(data)) // the disk encoded it
 		return h
 	}
 	edge := header(b).BaseOffset
-	if header(a).LastOffset+1 != edge || header(a).ProducerID != header(b).ProducerID || !bytes.Contains(d.laid, []byte(a+b)) {
+	adjoins := slices.ContainsFunc(d.places[a], func(at int) bool { return slices.Contains(d.places[b], at+len(a)) })
+	if header(a).LastOffset+1 != edge || header(a).ProducerID != header(b).ProducerID || !adjoins {
 		return false
 	}
-	for other, owners := range d.owners {
-		h := header(other)
-		neighbour := h.BaseOffset == edge && slices.Equal(owners, d.owners[a]) || h.LastOffset+1 == edge && slices.Equal(owners, d.owners[b])
-		if neighbour && bytes.Contains(d.laid, []byte(other)) {
-			return false
+	return !slices.ContainsFunc(d.edges[edge], func(other string) bool {
+		if header(other).BaseOffset == edge {
+			return slices.Equal(d.owners[other], d.owners[a])
 		}
-	}
-	return true
+		return slices.Equal(d.owners[other], d.owners[b])
+	})
 }
