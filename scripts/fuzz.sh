@@ -33,9 +33,9 @@ for target in "${targets[@]}"; do
   [ "$dir" = "$built" ] || go test -c -vet=off -gcflags=logtool/...=-d=libfuzzer -o "$work/test" "./$dir"
   built=$dir verdict=ok
   { time (cd "$dir" && GOGC=${GOGC:-800} "$work/test" -test.run '^$' -test.fuzz "^${target##*/}\$" -test.fuzztime "${runs}x" \
-    -test.fuzzminimizetime 50x -test.fuzzcachedir "$corpus/$dir") >"$work/log" 2>&1; } 2>"$work/time" || verdict=FAIL
+    -test.fuzzminimizetime 50x -test.fuzzcachedir "$corpus/$dir" >"$work/log" 2>&1); } 2>"$work/time" || verdict=FAIL
   count=$(sed -nE 's/.* execs: ([0-9]+).*/\1/p' "$work/log" | tail -1)
-  printf '%-4s %-52s %9d runs %4d s\n' $verdict "$target" "${count:-0}" $(($(tail -1 "$work/time")))
+  printf '%-4s %-52s %9d runs %4d s\n' $verdict "$target" "${count:-0}" $(($(<"$work/time")))
   if [ $verdict = FAIL ]; then
     grep -v '^fuzz: elapsed' "$work/log" >&2
     status=1
