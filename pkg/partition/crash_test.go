@@ -1,6 +1,8 @@
 package partition_test
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -8,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -15,7 +18,10 @@ import (
 	"time"
 
 	"logtool/pkg/internal/checkpoint"
+	"logtool/pkg/internal/crc32c"
 	"logtool/pkg/internal/fixture"
+	"logtool/pkg/internal/layout"
+	"logtool/pkg/internal/source"
 	"logtool/pkg/internal/vfs"
 	"logtool/pkg/internal/vfs/memfs"
 	"logtool/pkg/partition"
@@ -183,4 +189,64 @@ func TestDeletingWorksOnAFullDisk(t *testing.T) {
 	if err := p.DeleteBefore(background, 40); err != nil || p.StartOffset() != 40 {
 		t.Errorf("%v, and the log starts at %d", err, p.StartOffset())
 	}
+}
+
+// The batches before a gap are all that a crash may leave of a log that was to end in it.
+func TestTruncatingInAGapLeavesNothingPastTheEnd(t *testing.T) {
+	disk, logDir := simulate(t)
+	dir := filepath.Join(logDir, "orders-0")
+	p := open(t, dir, partition.Config{})
+	later := batch.New(9, batch.None, fixture.Records(9, 2)...)
+	later.LeaderEpoch = 1
+	_, _, err := p.AppendRaw(background, slices.Concat(fixture.Batch(t, 0, 2), fixture.Encode(t, later)), true)
+	fixture.Must(t, errors.Join(err, p.Shutdown(background)))
+	snapshot := append(binary.BigEndian.AppendUint32([]byte{0, 1}, crc32c.Update(0, make([]byte, 4))), 0, 0, 0, 0) // of no producers
+	for path, data := range map[string][]byte{
+		filepath.Join(logDir, checkpoint.RecoveryPoint): []byte("0\n1\norders 0 11\n"),
+		filepath.Join(logDir, checkpoint.HighWaterMark): []byte("0\n1\norders 0 11\n"),
+		filepath.Join(logDir, checkpoint.Cleaner):       []byte("0\n1\norders 0 11\n"),
+		filepath.Join(dir, checkpoint.EpochFile):        []byte("0\n2\n0 0\n1 4\n"),
+		layout.Path(dir, 4, layout.Snapshot):            snapshot,
+	} {
+		fixture.Must(t, vfs.Replace(path, filepath.Join(logDir, "new"), bytes.NewReader(data), vfs.Attr{Mode: 0o644}))
+	}
+	var moments []*memfs.FS
+	disk.Hook = func(op memfs.Op) error {
+		if op.Kind.Changes() {
+			moments = append(moments, disk.Clone())
+		}
+		return nil
+	}
+	r := reshaping{change: func(p *partition.Partition) error { return p.TruncateTo(background, 6) }}
+	fixture.Must(t, r.run(dir))
+	for i := 0; i < len(moments) && !t.Failed(); i++ {
+		t.Logf("operation %d", i)
+		for _, left := range []*memfs.FS{moments[i].Clone(), moments[i].PowerCut(func() bool { return false })} {
+			left.Mount()
+			fixture.Must(t, open(t, dir, partition.Config{}).Shutdown(background))
+			drawsNoAlarm(t, dir)
+		}
+	}
+}
+
+func TestOpenLowersOnlyTheCleanersLinePastATornTail(t *testing.T) {
+	lines := map[string]int{checkpoint.RecoveryPoint: 4, checkpoint.HighWaterMark: 4, checkpoint.Cleaner: 2}
+	_, logDir := simulate(t)
+	dir := filepath.Join(logDir, "orders-0")
+	log := slices.Concat(fixture.Batch(t, 0, 2), fixture.Batch(t, 2, 2))
+	put := func(path string, data []byte) {
+		fixture.Must(t, vfs.WriteFile(path, bytes.NewReader(data), vfs.Attr{Mode: 0o644}))
+	}
+	fixture.Must(t, vfs.MkdirAll(dir))
+	put(layout.Path(dir, 0, layout.Log), log[:len(log)-5])
+	for name := range lines {
+		put(filepath.Join(logDir, name), []byte("0\n2\norders 0 4\norders 1 4\n"))
+	}
+	p := open(t, dir, partition.Config{})
+	for name, want := range lines {
+		if got, err := source.ReadFile(vfs.Host, filepath.Join(logDir, name)); string(got) != fmt.Sprintf("0\n2\norders 0 %d\norders 1 4\n", want) {
+			t.Errorf("%s has %q, %v", name, got, err)
+		}
+	}
+	fixture.Must(t, p.Shutdown(background))
 }

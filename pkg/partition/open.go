@@ -100,7 +100,8 @@ func (p *Partition) open() error {
 	end := active.LastOffset() + 1
 	p.end.set(end)
 	p.segments.Store(&segments{start: min(log.Start, end), bases: bases, active: active, epochs: epochs, era: new(era)})
-	p.compactor.cleaned, _ = logDir.Line(checkpoint.Cleaner, p.place.Partition)
+	cleaned, _ := logDir.Line(checkpoint.Cleaner, p.place.Partition)
+	p.compactor.cleaned = min(cleaned, end)
 	start, known := logDir.Line(checkpoint.LogStart, p.place.Partition)
 	if p.tiered = known && start <= bases[0]; start > end {
 		return fmt.Errorf("%s: the checkpointed log start, %d, lies above the log end, %d; run logtool recover first", dir, start, end)
@@ -109,6 +110,11 @@ func (p *Partition) open() error {
 		if err := p.note(checkpoint.Tail, lost.Range); err != nil {
 			return err
 		}
+	}
+	// Or new records would pass for compacted, and their loss for the cleaner's work.
+	// The lines that acknowledge offsets stay, as witnesses of what a cut took.
+	if err := p.lowerLine(checkpoint.Cleaner, end); err != nil {
+		return err
 	}
 	if err := p.dropSnapshots(log.Listing, func(at int64) bool { return at > end }); err != nil {
 		return err
