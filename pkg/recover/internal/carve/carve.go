@@ -63,9 +63,9 @@ type carver struct {
 	err    error // the first failure, after which nothing is read
 	runs   []*run
 	rows   [][]*run
-	ends   [page][]int64 // where files may end, by the place in the page
-	filled []extent      // by joined batches
-	budget int64         // bytes that guesses at a join may still read
+	ends   map[int64][]int64 // where files may end, by the place in the page
+	filled []extent          // by joined batches
+	budget int64             // bytes that guesses at a join may still read
 	lines  map[checkpoint.Partition]int64
 	topics map[string]Topic // by id
 }
@@ -73,7 +73,7 @@ type carver struct {
 // Run carves. After an error the result has the pieces that are complete.
 func Run(ctx context.Context, job Job) (*Result, error) {
 	job.Image = source.Cancellable(ctx, job.Image)
-	c := &carver{Job: job, ctx: ctx, budget: 256<<20 + job.Size/4, lines: map[checkpoint.Partition]int64{}, topics: map[string]Topic{}}
+	c := &carver{Job: job, ctx: ctx, budget: 256<<20 + job.Size/4, ends: map[int64][]int64{}, lines: map[checkpoint.Partition]int64{}, topics: map[string]Topic{}}
 	c.Result = Result{Pieces: []Piece{}, Topics: []Topic{}, Warnings: []string{}}
 	for _, step := range []func(){c.sweep, c.join, c.dropNested, c.cut, c.dropCopies, c.markLive, c.link, c.readMetadata, c.write} {
 		if c.err == nil {

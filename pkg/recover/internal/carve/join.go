@@ -50,7 +50,7 @@ func (c *carver) tearOf(r *run) (t tear, ok bool) {
 // join completes split batches. A tail lies just before another run, or ends a file.
 func (c *carver) join() {
 	var tears []*tear
-	var starts [page][]*run
+	starts := map[int64][]*run{} // by the place in the page
 	for _, r := range c.runs {
 		starts[r.from%page] = append(starts[r.from%page], r)
 		if t, ok := c.tearOf(r); ok && t.size <= maxJoined {

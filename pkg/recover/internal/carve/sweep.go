@@ -91,8 +91,8 @@ func (g *gatherer) take(k *chunk) {
 		}
 	}
 	for _, end := range k.ends {
-		if list := &g.ends[end%page]; len(*list) < maxEndsAtByte {
-			*list = append(*list, end)
+		if list := g.ends[end%page]; len(list) < maxEndsAtByte {
+			g.ends[end%page] = append(list, end)
 		}
 	}
 	for _, text := range k.texts {
