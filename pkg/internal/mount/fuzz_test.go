@@ -6,6 +6,7 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"net/http"
 	"net/url"
@@ -15,6 +16,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/klauspost/compress/zstd"
 
 	"logtool/pkg/internal/fixture/fuzzing"
 	"logtool/pkg/internal/source"
@@ -136,12 +139,15 @@ func FuzzProfile(f *testing.F) {
 }
 
 // An archive lists nothing outside itself, and its last member reads as the standard library reads it.
+// One in 64 is compressed, which takes a temporary file to read.
 func FuzzArchive(f *testing.F) {
 	const end = 2 * tarBlock
 	for _, members := range [][]string{{"d/a", "l -> d", "h => d/a"}, {"./a"}} {
 		seed := pack(f, members...)
 		f.Add(seed[:len(seed)-end])
 	}
+	packer, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest))
+	must(f, err)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		data = slices.Concat(data, make([]byte, -len(data)&(tarBlock-1)+end))
 		for block := range slices.Chunk(data, tarBlock) {
@@ -154,7 +160,11 @@ func FuzzArchive(f *testing.F) {
 				copy(block[148:], fmt.Sprintf("%06o\x00", sum))
 			}
 		}
-		a, err := readArchive(vfs.Host, filepath.Join(fuzzing.Dir(t, fuzzing.Files{"b.tar": data}), "b.tar"))
+		stored := data
+		if crc32.ChecksumIEEE(data)%64 == 0 {
+			stored = packer.EncodeAll(data, nil)
+		}
+		a, err := readArchive(vfs.Host, filepath.Join(fuzzing.Dir(t, fuzzing.Files{"b.tar": stored}), "b.tar"))
 		if err != nil {
 			return
 		}
