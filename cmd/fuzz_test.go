@@ -14,6 +14,8 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
+//fuzz:cover logtool/cmd github.com/dustin/go-humanize
+
 // A command line that passes is in its final order, and a --dry-run before any "--"
 // is still a flag. No command is run.
 func FuzzArguments(f *testing.F) {

@@ -22,15 +22,23 @@ for name in "${@:-.*}"; do
   for target in $found; do targets+=("$target"); done
 done
 
+# Every run clears and reads every coverage counter. go test -fuzz would put them in all that
+# is linked, which takes far longer than most targets do. So they go in our own packages, or
+# in those that a test file names on a line "//fuzz:cover PACKAGE...".
+build() {
+  local covered package flags=()
+  read -ra covered <<<"$(sed -n 's|^//fuzz:cover ||p' "$1"/*_test.go | xargs)"
+  for package in "${covered[@]:-logtool/...}"; do flags+=("-gcflags=$package=-d=libfuzzer"); done
+  go test -c -vet=off -ldflags=-w "${flags[@]}" -o "$work/test" "./$1"
+}
+
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 corpus=$(go env GOCACHE)/fuzz/logtool
 built='' status=0 TIMEFORMAT='%0U + %0S'
 for target in "${targets[@]}"; do
   dir=${target%/*}
-  # Every run clears and reads every coverage counter. go test -fuzz would put them in all
-  # that is linked, which takes far longer than most targets do.
-  [ "$dir" = "$built" ] || go test -c -vet=off -gcflags=logtool/...=-d=libfuzzer -o "$work/test" "./$dir"
+  [ "$dir" = "$built" ] || build "$dir"
   built=$dir verdict=ok
   { time (cd "$dir" && GOGC=${GOGC:-800} "$work/test" -test.run '^$' -test.fuzz "^${target##*/}\$" -test.fuzztime "${runs}x" \
     -test.fuzzminimizetime 50x -test.fuzzcachedir "$corpus/$dir" >"$work/log" 2>&1); } 2>"$work/time" || verdict=FAIL

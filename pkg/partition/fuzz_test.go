@@ -12,6 +12,8 @@ import (
 	"logtool/pkg/internal/vfs"
 )
 
+//fuzz:cover logtool/pkg/partition
+
 // Bytes are proven to be unsynced only by a whole record of this segment.
 func FuzzSynced(f *testing.F) {
 	f.Add(proof{Version: proofVersion, Base: 7, Position: 100, Snapshot: -1}.encode(), true)

@@ -8,6 +8,8 @@ import (
 	"logtool/pkg/internal/fixture/fuzzing"
 )
 
+//fuzz:cover logtool/pkg/recover github.com/magiconair/properties
+
 // What follows a setting of server.properties under another name leaves it alone.
 func FuzzServerProperties(f *testing.F) {
 	for _, seed := range []string{"# note\nlog.retention.hours : 5\r\n", "a=${b}\\\n  c\\u00e4\xff", "=", "a=\\u12"} {
