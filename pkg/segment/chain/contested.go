@@ -26,8 +26,9 @@ func (c *court) doubtContested(kept []bool, least int) (found bool) {
 		case (after || tail == s) && c.against(tail, c.firm()) > 0 && c.short(tail):
 			contested = append(contested, tail)
 		default:
-			contested = append(contested, c.ofWrongEpoch(s), c.afterGap(tail))
+			contested = append(contested, c.afterGap(tail))
 		}
+		contested = append(contested, c.ofWrongEpoch(s))
 		if before {
 			contested = append(contested, c.beforeSupport(s))
 		}
@@ -41,9 +42,13 @@ func (c *court) doubtContested(kept []bool, least int) (found bool) {
 	return found
 }
 
-// breaksAt reports whether the log fails to follow on between item i and the one before.
+// breaksAt reports whether the log fails to follow on between item i and the one before. The
+// file's end counts if two witnesses are against its last batch.
 func (c *court) breaksAt(i int, kept []bool) bool {
-	return i > 0 && i < len(kept) && (!kept[i-1] || !kept[i] || c.dense && !c.joined(i) || c.deposes(i))
+	if i == 0 || i == len(kept) {
+		return i > 0 && c.said[i-1].con&(epochs|timeIndex) == epochs|timeIndex
+	}
+	return !kept[i-1] || !kept[i] || c.dense && !c.joined(i) || c.deposes(i) || c.parted(i) && (c.said[i-1].con^c.said[i].con)&epochs != 0
 }
 
 // rumoured reports whether what a sound log can have against it too singles out a stretch that
@@ -80,7 +85,7 @@ func (c *court) deposes(i int) bool {
 // A cleaner leaves that too.
 func (c *court) fallsShort(s stretch) bool {
 	last := &c.items[s.to-1]
-	return c.Base >= 0 && !c.Edited && (s.onePage || c.afterGap(s).to > 0) &&
+	return c.Base >= 0 && !c.Edited && !c.Truncated && (s.onePage || c.afterGap(s).to > 0) &&
 		(s.from == 0 && !c.leads(s) || s.to == len(c.items) && cmp.Or(c.Ceiling, c.Acknowledged) > last.LastOffset+1)
 }
 
@@ -114,7 +119,7 @@ func (c *court) firm() witnesses { return c.credible&(offsetIndex|timeIndex) | s
 func (c *court) afterGap(s stretch) stretch {
 	cut := c.Offsets.Len() > 0 && !c.Preallocated && c.Offsets.At(c.Offsets.Len()-1).Position >= c.items[len(c.items)-1].End() ||
 		c.Ceiling == 0 && c.Acknowledged > c.items[len(c.items)-1].LastOffset+1
-	if !c.dense || c.Edited || s.from == s.to || !c.short(s) || s.to < len(c.items) && (c.items[s.to].Kind.Ordered() || s.right == closed && c.items[s.to].Size == c.items[s.to].Length) || s.to == len(c.items) && !cut {
+	if !c.dense || c.Edited || c.Truncated || s.from == s.to || !c.short(s) || s.to < len(c.items) && (c.items[s.to].Kind.Ordered() || s.right == closed && c.items[s.to].Size == c.items[s.to].Length) || s.to == len(c.items) && !cut {
 		return stretch{}
 	}
 	from := s.to - 1

@@ -55,7 +55,7 @@ var errMayBeDeposed = errors.New("their page does not lead on to the next leader
 // doubtDeposed finds such a page where no checkpoint says at which offset the next epoch
 // starts. What follows it clashes with its offsets or its producers' sequences.
 func (c *court) doubtDeposed(kept []bool) {
-	all := c.stretches(func(i int) bool { return kept[i] })
+	all := c.stretches(func(i int) bool { return kept[i] || c.doubted[i] })
 	for n := 1; n < len(all); n++ {
 		page, next := all[n-1], all[n]
 		last, d, after := &c.items[page.to-1], &c.items[page.to], &c.items[next.from]

@@ -79,7 +79,7 @@ func (c *court) besideProven(r stretch, kept []bool) bool {
 func (c *court) prevails(s, rival stretch) bool {
 	t, run := c.testimony(s), c.run(s)
 	switch {
-	case c.vouchedFor(s), t.pro&offsetIndex != 0, c.leads(run), !c.short(run):
+	case c.vouchedFor(s), t.pro&offsetIndex != 0, c.leads(run) && (c.Base > 0 || !c.inOnePage(run) || s.right < seam), !c.short(run):
 		return true
 	case t.con&offsetIndex != 0, c.testimony(rival).pro&offsetIndex != 0, t.pro == 0 && s.onePage && c.testimony(rival).pro&snapshots != 0:
 		return false

@@ -68,10 +68,10 @@ func (c *court) stretches(inPlay func(int) bool) (all []stretch) {
 }
 
 // parted reports whether a page's edge may part item i from the one before: it begins at one,
-// or so nearly that only zeros lie before that, and does not have the next offset.
+// or so nearly that only zeros lie before that, and does not follow on.
 func (c *court) parted(i int) bool {
 	past := c.items[i].Position % scan.Page
-	return past == 0 || past >= scan.Page-scan.Slack && !c.joined(i)
+	return past == 0 || past >= scan.Page-scan.Slack && (!c.joined(i) || c.items[i].LeaderEpoch < c.items[i-1].LeaderEpoch)
 }
 
 // bridged reports whether all that parts two stretches is a batch that fails its checksum.
@@ -155,4 +155,6 @@ func (c *court) loose(s stretch) bool {
 
 func (c *court) unsupported(s stretch) bool { return c.short(s) && c.testimony(s).pro == 0 }
 
-func (c *court) short(s stretch) bool { return c.items[s.to-1].End()-c.items[s.from].Position <= scan.Extent }
+func (c *court) short(s stretch) bool {
+	return c.items[s.to-1].End()-c.items[s.from].Position <= scan.Extent
+}

@@ -37,7 +37,7 @@ func (c *court) tainted(s stretch, kept []bool) stretch {
 		}
 	case (left || right || c.overlapsOnward(s, kept)) && c.loose(s):
 		return s
-	case right && c.refuted[s.to] == nil: // a page from before a truncation, which came after any batch that a witness names
+	case right && (c.refuted[s.to] == nil || errors.Is(c.refuted[s.to], errTie)): // a page from before a truncation, which came after any batch that a witness names
 		page := stretch{from: s.to, to: s.to}
 		for page.from > s.from && c.items[page.from-1].Position/scan.Page == c.items[s.to].Position/scan.Page && c.said[page.from-1].pro == 0 {
 			page.from--
@@ -57,4 +57,3 @@ func (c *court) overlapsOnward(s stretch, kept []bool) bool {
 	return d.Size != d.Length && d.Position%scan.Page+batch.HeaderSize <= scan.Page && d.BaseOffset == c.items[s.to-1].LastOffset+1 &&
 		d.BaseOffset < c.items[s.to+1].BaseOffset && d.LastOffset >= c.items[s.to+1].BaseOffset
 }
-

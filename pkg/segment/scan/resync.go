@@ -22,7 +22,8 @@ const longRun = 4 << 20
 type run struct {
 	start, end  int64
 	first, last int64 // offsets
-	epoch       int32 // of the first
+	sure        int64 // the first offset that was not read from the page before
+	epoch       int32 // of that batch
 	indexed     bool  // the offset index names one of its batches
 }
 
@@ -93,10 +94,13 @@ func (s *Scanner) runAt(pos, stop int64) run {
 	}
 	r := run{start: pos, end: pos}
 	var h batch.Header
-	for r.end-pos < longRun && r.end != stop && s.wholeAt(r.end, &h) {
+	for second := false; r.end-pos < longRun && r.end != stop && s.wholeAt(r.end, &h); {
 		if r.end == pos {
-			r.first, r.epoch = h.BaseOffset, h.LeaderEpoch
+			r.first, r.epoch, r.sure = h.BaseOffset, h.LeaderEpoch, h.BaseOffset
+		} else if second && pos%Page+magicAt > Page {
+			r.epoch, r.sure = h.LeaderEpoch, h.BaseOffset
 		}
+		second = r.end == pos
 		_, named := slices.BinarySearch(s.indexed, r.end)
 		r.last, r.end, r.indexed = h.LastOffset, r.end+h.Size, r.indexed || named
 		if named {
@@ -112,7 +116,7 @@ func (s *Scanner) refutes(r run, c *claim) bool {
 	switch {
 	case r.indexed, r.start-c.start <= magicAt: // no value begins inside a header
 		return true
-	case !c.refuted && (r.start+Slack)/Page > c.start/Page && s.mayBeMisplaced(c, r):
+	case !c.refuted && (r.start+magicAt-1)/Page > c.start/Page && s.mayBeMisplaced(c, r):
 		return true
 	case r.first == c.BaseOffset && r.end != c.end && s.endsAt(r.end):
 		return true // a broker appended after a torn batch, reusing its offsets
@@ -135,9 +139,9 @@ func (s *Scanner) refutes(r run, c *claim) bool {
 // mayBeMisplaced reports whether a claim may have come with a misplaced page, and not
 // hold the run that begins in a later one.
 func (s *Scanner) mayBeMisplaced(c *claim, r run) bool {
-	followed, near := c.start-s.since, r.first > c.BaseOffset-Page && r.first < c.LastOffset+Extent
+	followed, near := c.start-s.since, r.sure > c.BaseOffset-Page && r.sure < c.LastOffset+Extent
 	switch {
-	case followed < Page, s.since > 0 && followed < Extent && near && r.first > c.LastOffset:
+	case followed < Page, s.since > 0 && followed < Extent && near && r.sure > c.LastOffset:
 		return true
 	case near && r.epoch > c.LeaderEpoch && c.LeaderEpoch >= 0: // it is a deposed leader's, left in a stale page
 		return true

@@ -166,7 +166,7 @@ func (p *Diagnosis) list() (err error) {
 
 func (p *Diagnosis) newSegment(ref segfile.Ref, holder string) *Segment {
 	s := &Segment{Ref: ref, Holder: holder}
-	s.Beside = p.Files
+	s.Beside, s.Truncated = p.Files, p.Truncated
 	s.Shifted, s.Edited = p.Edited[holder]
 	return s
 }
