@@ -60,7 +60,7 @@ func (c *court) weigh(s stretch, breaks int, kept []bool) sentence {
 	case s.onePage && t.pro&offsetIndex == 0 && (c.swapped(s, kept) || rejected > 0 && (!leads || rejected > 1)):
 		verdict.doubt = false
 	case s.onePage && t.pro&offsetIndex == 0 && (rejected > 0 && t.pro == 0 || seams == 2 && c.outOfStep(s)):
-	case page && t.pro&offsetIndex == 0 && firm&offsetIndex != 0 && !c.dense: // it may be from before a cleaning
+	case page && t.pro&offsetIndex == 0 && (firm&offsetIndex != 0 || seams == 2 && t.pro != 0) && !c.dense: // it may be from before a cleaning
 	case t.pro != 0:
 		if seams+min(breaks, 1) < 2 || firm == 0 {
 			return sentence{}

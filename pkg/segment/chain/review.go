@@ -60,7 +60,10 @@ func (c *court) pieces(all []stretch) (pieces []stretch) {
 
 // firmlyAgainst reports whether a file that has proved itself contradicts a stretch.
 func (c *court) firmlyAgainst(s stretch) bool {
-	firm := (c.firm() | epochs) &^ timeIndex // one bit in a time entry can be against many batches
+	firm := c.firm() &^ timeIndex // one bit in a time entry or an epoch can be against many batches
+	if s.onePage && !c.leads(s) {
+		firm |= epochs
+	}
 	return c.testimony(s).con&firm != 0 && (s.onePage || 2*c.against(s, firm) >= s.to-s.from)
 }
 

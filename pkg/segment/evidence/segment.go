@@ -109,8 +109,10 @@ func (p *Partition) Testify(s *Segment) error {
 		return err
 	}
 	epochs, err := p.Epochs()
-	if s.Acknowledged, s.Closed = p.Acknowledged(), p.Closed(); epochs.Sound() {
+	if s.Acknowledged, s.Closed = p.Acknowledged(), p.Closed(); epochs.Sound() && slices.IsSortedFunc(epochs.Claims, byStart) {
 		s.Epochs = epochs.Claims
 	}
 	return err
 }
+
+func byStart(a, b checkpoint.Epoch) int { return cmp.Compare(a.StartOffset, b.StartOffset) }

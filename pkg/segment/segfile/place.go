@@ -36,9 +36,12 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 			snapshots = nil
 		}
 		m, stray, err := measureIfStray(ctx, ref, settled, names, snapshots)
+		if stray = stray && !ref.Misnamed(); stray && has(p.Listing.Snapshots, ref.Base) {
+			stray, err = mostlyElsewhere(ctx, ref)
+		}
 		if err != nil {
 			return nil, err
-		} else if stray && !ref.Misnamed() {
+		} else if stray {
 			strays = append(strays, m)
 		} else {
 			settled = append(settled, ref)
@@ -55,6 +58,9 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 			if n := slices.IndexFunc(strays, func(m measure) bool { return m.Name == refs[i].Base }); n >= 0 {
 				refs[i].Base = bases[n]
 			}
+		}
+		if err := exchange(ctx, refs, strays); err != nil {
+			return nil, err
 		}
 	}
 	refs = inOrder(refs)

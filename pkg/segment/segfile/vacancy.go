@@ -71,7 +71,7 @@ func vacancyFor(ctx context.Context, refs []Ref, i int, vacant []int64) (int64, 
 	if timed, err := baseByTimes(ctx, ref); timed == ref.Base || err != nil {
 		return -1, err
 	}
-	first, err := f.longestRun()
+	first, err := longestRunOf(ctx, ref)
 	if first.Position == 0 { // nothing shows a flipped bit in the first batch
 		if n := slices.IndexFunc(vacant, func(name int64) bool { return chain.OneBit(name, first.BaseOffset) && name+first.Span() == first.next }); n >= 0 {
 			first.BaseOffset = vacant[n]
@@ -90,33 +90,4 @@ func vacancyFor(ctx context.Context, refs []Ref, i int, vacant []int64) (int64, 
 		return -1, err
 	}
 	return vacant[n], nil
-}
-
-// runStart is the first batch of a run, and the offset of its second.
-type runStart struct {
-	scan.Item
-	next int64
-}
-
-// longestRun finds where the most bytes follow on, without judging them.
-func (f *File) longestRun() (best runStart, err error) {
-	s := f.scanner(scan.Options{})
-	defer s.Close()
-	var run runStart
-	var last scan.Item
-	best.BaseOffset = -1
-	for longest := int64(0); s.Next(); last = *s.Item() {
-		it := s.Item()
-		if !it.Kind.Ordered() {
-			continue
-		} else if last.Length == 0 || !it.Follows(&last) {
-			run = runStart{Item: *it}
-		} else if run.next == 0 {
-			run.next = it.BaseOffset
-		}
-		if it.End()-run.Position > longest {
-			best, longest = run, it.End()-run.Position
-		}
-	}
-	return best, s.Err()
 }

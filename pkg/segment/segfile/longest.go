@@ -1,0 +1,83 @@
+package segfile
+
+import (
+	"context"
+	"slices"
+
+	"logtool/pkg/segment/scan"
+)
+
+// A second fault may strike a misnamed file's ends. Its longest run still tells where it belongs.
+
+// mostlyElsewhere reports whether the longest run of a file may be the reason to doubt its name:
+// it begins the file, or lies outside the offsets that the name allows. If not, a name that has a witness stands.
+func mostlyElsewhere(ctx context.Context, ref Ref) (bool, error) {
+	run, err := longestRunOf(ctx, ref)
+	return !ref.allows(run.BaseOffset) || run.next == 0 || run.Position == 0, err
+}
+
+// exchange swaps the names of two strays that have found no place, if more than a page of
+// each follows on under the other's. Their other pages may have been misplaced too.
+func exchange(ctx context.Context, refs []Ref, strays []measure) error {
+	starts := map[int]int64{}
+	for i, ref := range refs {
+		if ref.Misnamed() || !slices.ContainsFunc(strays, func(m measure) bool { return m.Name == ref.Base }) {
+			continue
+		}
+		run, err := longestRunOf(ctx, ref)
+		if err != nil {
+			return err
+		} else if run.bytes <= scan.Page {
+			continue
+		}
+		for j, start := range starts {
+			if refs[j].allows(run.BaseOffset) && ref.allows(start) {
+				refs[i].Base, refs[j].Base = refs[j].Base, refs[i].Base
+				delete(starts, j)
+				break
+			}
+		}
+		if !refs[i].Misnamed() {
+			starts[i] = run.BaseOffset
+		}
+	}
+	return nil
+}
+
+func (r Ref) allows(offset int64) bool {
+	return offset >= r.Base && (r.Ceiling == 0 || offset < r.Ceiling)
+}
+
+// runStart is the first batch of a run, the offset of its second, and its size.
+type runStart struct {
+	scan.Item
+	next, bytes int64
+}
+
+// longestRunOf finds where the most bytes of a file follow on, without judging them.
+func longestRunOf(ctx context.Context, ref Ref) (best runStart, err error) {
+	f, err := Open(ctx, Ref{Source: ref.Source, Path: ref.Path, Base: scan.UnknownBase})
+	if err != nil {
+		return best, err
+	}
+	defer f.Close()
+	s := f.scanner(scan.Options{})
+	defer s.Close()
+	var run runStart
+	var last scan.Item
+	best.BaseOffset = -1
+	for ; s.Next(); last = *s.Item() {
+		it := s.Item()
+		if !it.Kind.Ordered() {
+			continue
+		} else if last.Length == 0 || !it.Follows(&last) {
+			run = runStart{Item: *it}
+		} else if run.next == 0 {
+			run.next = it.BaseOffset
+		}
+		if run.bytes = it.End() - run.Position; run.bytes > best.bytes {
+			best = run
+		}
+	}
+	return best, s.Err()
+}
