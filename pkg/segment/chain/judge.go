@@ -39,7 +39,7 @@ func (c *court) testimony(s stretch) (t testimony) {
 
 // anchored reports whether a stretch starts or ends just as the file must.
 func (c *court) anchored(s stretch) bool {
-	return s.left != twin && s.right != twin && (s.to == len(c.items) || s.from == 0 && c.items[0].BaseOffset == c.Base && (c.Base > 0 || c.items[s.to].Kind == scan.Torn))
+	return s.left != twin && s.right != twin && (s.to == len(c.items) || c.leads(s) && (c.Base > 0 || c.items[s.to].Kind == scan.Torn))
 }
 
 // weigh passes sentence on a stretch whose producers' sequences break so often.

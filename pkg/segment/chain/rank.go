@@ -66,8 +66,7 @@ func (c *court) due(all []stretch) (due map[int64]int64, reached int) {
 			}
 		}
 		run := stretch{from: all[from].from, to: all[to-1].to}
-		if first := &c.items[0]; first.BaseOffset == c.Base && c.factor[run.from] == topRank &&
-			(run.from == 0 || run.from == 1 && !first.Kind.Ordered() && first.LastOffset+1 == c.items[1].BaseOffset) {
+		if c.leads(run) && c.factor[run.from] == topRank {
 			reached = run.to
 		} else if c.inOnePage(run) || c.short(run) && run.to < len(c.items) && c.testimony(run).pro&offsetIndex == 0 {
 			continue

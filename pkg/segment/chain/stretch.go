@@ -144,8 +144,12 @@ func (c *court) isDense() bool {
 	return true
 }
 
-// leads reports whether a stretch begins the file, with the offset in its name.
-func (c *court) leads(s stretch) bool { return s.from == 0 && c.items[0].BaseOffset == c.Base }
+// leads reports whether a stretch begins the file, with the offset in its name, or goes on
+// from a batch with one flipped bit that does.
+func (c *court) leads(s stretch) bool {
+	first := &c.items[0]
+	return first.BaseOffset == c.Base && (s.from == 0 || s.from == 1 && first.OneBit && first.LastOffset+1 == c.items[1].BaseOffset)
+}
 
 // loose reports whether all of a stretch may have come with one misdirected write. Every
 // partition begins at 0, so that name ties nothing.

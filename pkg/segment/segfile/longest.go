@@ -16,12 +16,12 @@ func mostlyElsewhere(ctx context.Context, ref Ref) (bool, error) {
 	return !ref.allows(run.BaseOffset) || run.next == 0 || run.Position == 0, err
 }
 
-// exchange swaps the names of two strays that have found no place, if more than a page of
+// exchange swaps the names of two files that begin outside them and have found no place, if more than a page of
 // each follows on under the other's. Their other pages may have been misplaced too.
-func exchange(ctx context.Context, refs []Ref, strays []measure) error {
+func exchange(ctx context.Context, refs []Ref, outside []string) error {
 	starts := map[int]int64{}
 	for i, ref := range refs {
-		if ref.Misnamed() || !slices.ContainsFunc(strays, func(m measure) bool { return m.Name == ref.Base }) {
+		if ref.Misnamed() || !slices.Contains(outside, ref.Path) {
 			continue
 		}
 		run, err := longestRunOf(ctx, ref)
@@ -70,7 +70,7 @@ func longestRunOf(ctx context.Context, ref Ref) (best runStart, err error) {
 		it := s.Item()
 		if !it.Kind.Ordered() {
 			continue
-		} else if last.Length == 0 || !it.Follows(&last) {
+		} else if last.Length == 0 || !it.Follows(&last) || it.Position%scan.Page == 0 && it.BaseOffset != last.LastOffset+1 {
 			run = runStart{Item: *it}
 		} else if run.next == 0 {
 			run.next = it.BaseOffset

@@ -16,6 +16,7 @@ type measure struct {
 	chain.Extent
 	// core leaves out what does not join on in the first page and the last.
 	core       chain.Extent
+	displaced  bool    // its first batch is not one that its name allows
 	below      int64   // the bytes of batches under the name
 	runsAcross bool    // they fill more than one page, or run on across the name
 	former     []int64 // the name that its time index was written under, if that shows

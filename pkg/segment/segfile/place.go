@@ -30,12 +30,16 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 	}
 	var strays []measure
 	var settled []Ref
+	var outside []string
 	for i, ref := range refs {
 		snapshots := p.Listing.Snapshots
 		if i == 0 { // none need stand where the log begins
 			snapshots = nil
 		}
 		m, stray, err := measureIfStray(ctx, ref, settled, names, snapshots)
+		if m.displaced {
+			outside = append(outside, ref.Path)
+		}
 		if stray = stray && !ref.Misnamed(); stray && has(p.Listing.Snapshots, ref.Base) {
 			stray, err = mostlyElsewhere(ctx, ref)
 		}
@@ -53,15 +57,14 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 			return nil, err
 		}
 		bases := place(files, strays, names)
-		refs = slices.Clone(refs)
 		for i := range refs {
 			if n := slices.IndexFunc(strays, func(m measure) bool { return m.Name == refs[i].Base }); n >= 0 {
 				refs[i].Base = bases[n]
 			}
 		}
-		if err := exchange(ctx, refs, strays); err != nil {
-			return nil, err
-		}
+	}
+	if err := exchange(ctx, refs, outside); err != nil {
+		return nil, err
 	}
 	refs = inOrder(refs)
 	return refs, findIndexes(ctx, p.Listing, refs, names)
@@ -205,7 +208,7 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names, snapshots
 	}
 	timed, err := baseByTimes(ctx, ref)
 	if timed == ref.Base || err != nil {
-		return m, false, err
+		return measure{displaced: !inside}, false, err
 	}
 	var former []int64
 	if whole && 0 <= timed && timed <= head.BaseOffset && head.BaseOffset < ref.Base { // so no flipped bit put that batch below the name
@@ -214,7 +217,7 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names, snapshots
 	if m, err = measureOf(ctx, ref, names); err != nil {
 		return m, false, err
 	}
-	if m.former = former; former != nil && timed == head.BaseOffset { // two witnesses of one name
+	if m.former, m.displaced = former, !inside; former != nil && timed == head.BaseOffset { // two witnesses of one name
 		m.First, m.Last, m.core.First, m.core.Last = timed, max(m.Last, head.LastOffset), timed, max(m.core.Last, head.LastOffset)
 		return m, true, nil
 	}
