@@ -14,6 +14,7 @@ type damage struct {
 	*world
 	r       *rand.Rand
 	victim  *history
+	focus   *segment // if set, every fault strikes it
 	damaged disk
 	homes   map[*segment]string // the stem that each segment's log now has
 	kinds   []string
@@ -49,8 +50,13 @@ var faults = []fault{
 }
 
 func soundWorld(seed uint64) *damage {
-	r := rand.New(rand.NewPCG(seed, 0x6c6f67746f6f6c))
-	w := newWorld(r)
+	r := random(seed % variant)
+	return undamaged(newWorld(r), r)
+}
+
+func random(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0x6c6f67746f6f6c)) }
+
+func undamaged(w *world, r *rand.Rand) *damage {
 	d := &damage{world: w, r: r, victim: pick(r, w.partitions...), damaged: maps.Clone(w.sound), homes: map[*segment]string{}}
 	for _, s := range d.victim.segments {
 		d.homes[s] = s.stem
@@ -60,22 +66,34 @@ func soundWorld(seed uint64) *damage {
 
 func damagedWorld(seed uint64) *damage {
 	d := soundWorld(seed)
+	if seed >= variant {
+		return crowded(d.world, seed)
+	}
+	return d.struck(faults, pick(d.r, 1, 1, 2))
+}
+
+// struck applies so many of some faults.
+func (d *damage) struck(faults []fault, count int) *damage {
 	var urn []int
 	for i, f := range faults {
 		urn = append(urn, slices.Repeat([]int{i}, f.weight)...)
 	}
-	for count := pick(d.r, 1, 1, 2); !d.strike(urn, count); {
-		d.damaged, d.kinds, d.stories = maps.Clone(d.sound), nil, nil
-		for s := range d.homes {
-			d.homes[s] = s.stem
-		}
+	for !d.strike(faults, urn, count) {
+		d.reset()
 	}
 	return d
 }
 
+func (d *damage) reset() {
+	d.damaged, d.kinds, d.stories = maps.Clone(d.sound), nil, nil
+	for s := range d.homes {
+		d.homes[s] = s.stem
+	}
+}
+
 // strike draws faults, and reports whether each changed something. They strike
 // in the table's order, so that files move only after their bytes have changed.
-func (d *damage) strike(urn []int, count int) bool {
+func (d *damage) strike(faults []fault, urn []int, count int) bool {
 	drawn := []int{pick(d.r, urn...), pick(d.r, urn...)}[:count]
 	slices.Sort(drawn)
 	for _, i := range drawn {
@@ -94,6 +112,9 @@ func (d *damage) strike(urn []int, count int) bool {
 
 // target picks a segment that still has bytes, the active one a little more often.
 func (d *damage) target() *segment {
+	if d.focus != nil && len(d.log(d.focus)) > 0 {
+		return d.focus
+	}
 	return pick(d.r, slices.DeleteFunc(append(slices.Clone(d.victim.segments), d.victim.active()), func(s *segment) bool { return len(d.log(s)) == 0 })...)
 }
 

@@ -29,6 +29,17 @@ func (d disk) write(dir string) {
 	}
 }
 
+// update makes some files of dir as they are here, or absent.
+func (d disk) update(dir string, names []string) {
+	for _, name := range names {
+		if file := filepath.Join(dir, name); d.has(name) {
+			must(os.WriteFile(file, d[name], 0o644))
+		} else {
+			must(os.Remove(file))
+		}
+	}
+}
+
 // keep writes to a directory of the user's, and so replaces nothing.
 func (d disk) keep(dir string) {
 	if _, err := os.Stat(dir); err != nil {

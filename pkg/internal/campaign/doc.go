@@ -4,7 +4,7 @@
 //
 // A trial follows from its seed alone. The environment chooses the trials:
 //
-//	LOGTOOL_TRIALS=20000  run seeds 1 to 20000, and paste the advice of a tenth
+//	LOGTOOL_TRIALS=20000  run seeds 1 to 20000, paste the advice of a tenth, and crowd their files with faults
 //	LOGTOOL_SEED=17       run that trial alone, and log each command; '17 40' runs both
 //	LOGTOOL_KEEP=DIR      with a seed: keep DIR/logs, as damaged, and DIR/replica
 //

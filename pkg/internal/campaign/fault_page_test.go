@@ -97,3 +97,17 @@ func (d *damage) foreignPage() string {
 	from := pick(d.r, d.sibling().segments...)
 	return d.misdirect(s, n, from, d.r.IntN(pages(from.data)))
 }
+
+// foreignExtent misdirects several pages in a row.
+func (d *damage) foreignExtent() string {
+	s, n := d.anyPage()
+	from := pick(d.r, pick(d.r, d.partitions...).segments...)
+	m, count := pick(d.r, n, d.r.IntN(pages(from.data))), between(d.r, 2, 4)
+	if m+count > pages(from.data) {
+		return ""
+	}
+	for i := range count {
+		d.misdirect(s, n+i, from, m+i)
+	}
+	return fmt.Sprintf("%s.log at %d has %d pages of %s.log at %d", s.stem, n*pageSize, count, from.stem, m*pageSize)
+}

@@ -40,11 +40,6 @@ func (s *stretch) seams() (n int) {
 	return n
 }
 
-// adrift reports whether a stretch may be a misplaced page, though nothing need suggest it.
-func (c *court) adrift(s stretch) bool {
-	return s.onePage && s.from > 0 && s.left != closed && s.right != closed && !c.joined(s.from) && !c.joined(s.to) && !c.anchored(s) && c.testimony(s).pro&offsetIndex == 0
-}
-
 // stretches divides the items that are in play. A seam whose other side has been
 // put out of play is explained by that.
 func (c *court) stretches(inPlay func(int) bool) (all []stretch) {

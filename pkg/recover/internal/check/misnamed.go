@@ -11,8 +11,11 @@ import (
 // arrange puts misnamed segments where their batches belong, and reads the log
 // again if there are any. Such a file shows as damage, a hole or an empty neighbour first.
 func (p *Diagnosis) arrange() error {
+	amiss := func(s *Segment) bool {
+		return len(s.damage)+len(s.holeBefore)+len(s.holeAfter) > 0 || s.Size == 0 && s.Ceiling > 0
+	}
 	if p.Live || p.File != "" || p.Once() || slices.ContainsFunc(p.Segments, (*Segment).Swapped) ||
-		!slices.ContainsFunc(p.Segments, func(s *Segment) bool { return len(s.damage)+len(s.holeBefore)+len(s.holeAfter) > 0 || s.Size == 0 && s.Ceiling > 0 }) {
+		!slices.ContainsFunc(p.Segments, amiss) {
 		return nil
 	}
 	refs, err := segfile.Arrange(p.Ctx, p.Files, segfile.Refs(p.Files))
