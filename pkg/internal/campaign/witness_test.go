@@ -25,7 +25,7 @@ func (d *damage) unwitnessed() map[*written]bool {
 func (d *damage) likeOldSalvage(s *segment) bool {
 	all := d.victim.segments
 	i := slices.Index(all, s)
-	if i == 0 || i == len(all)-1 || d.named(s) || len(d.log(s)) > 0 || d.damaged.has(s.stem+".snapshot") || !d.indexed(all[i-1], ".index") {
+	if i == 0 || i == len(all)-1 || d.named(s) || len(d.log(s)) > 0 || d.damaged.has(s.stem+".snapshot") || !d.damaged.has(all[i-1].stem+".index") {
 		return false
 	}
 	span := s.base - all[i-1].base

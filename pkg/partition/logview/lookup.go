@@ -189,7 +189,8 @@ func (l *Log) AtOrAfter(ctx context.Context, target int64, noIndex bool) (a Answ
 		return err
 	})
 	// Looking at every segment's name would cost as much again as the lookup.
-	if err == nil && (odd || a.Position == 0) {
+	leading := a.Found && a.Segment == l.Segments[0].Path && l.Segments[0].Base > 0 // the one before it may bear a later name
+	if err == nil && (odd || a.Position == 0 || leading) {
 		var moved bool
 		if moved, err = l.Place(ctx); moved {
 			return l.AtOrAfter(ctx, target, noIndex)

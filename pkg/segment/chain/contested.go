@@ -85,7 +85,7 @@ func (c *court) deposes(i int) bool {
 // A cleaner leaves that too.
 func (c *court) fallsShort(s stretch) bool {
 	last := &c.items[s.to-1]
-	return c.Base >= 0 && !c.Edited && !c.Truncated && (s.onePage || c.afterGap(s).to > 0) &&
+	return c.Base >= 0 && !c.Cut && (s.onePage || c.afterGap(s).to > 0) &&
 		(s.from == 0 && !c.leads(s) || s.to == len(c.items) && cmp.Or(c.Ceiling, c.Acknowledged) > last.LastOffset+1)
 }
 
@@ -119,7 +119,7 @@ func (c *court) firm() witnesses { return c.credible&(offsetIndex|timeIndex) | s
 func (c *court) afterGap(s stretch) stretch {
 	cut := c.Offsets.Len() > 0 && !c.Preallocated && c.Offsets.At(c.Offsets.Len()-1).Position >= c.items[len(c.items)-1].End() ||
 		c.Ceiling == 0 && c.Acknowledged > c.items[len(c.items)-1].LastOffset+1
-	if !c.dense || c.Edited || c.Truncated || s.from == s.to || !c.short(s) || s.to < len(c.items) && (c.items[s.to].Kind.Ordered() || s.right == closed && c.items[s.to].Size == c.items[s.to].Length) || s.to == len(c.items) && !cut {
+	if !c.dense || c.Cut || s.from == s.to || !c.short(s) || s.to < len(c.items) && (c.items[s.to].Kind.Ordered() || s.right == closed && c.items[s.to].Size == c.items[s.to].Length) || s.to == len(c.items) && !cut {
 		return stretch{}
 	}
 	from := s.to - 1

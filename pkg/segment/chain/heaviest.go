@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"logtool/pkg/segment/batch"
-	"logtool/pkg/segment/scan"
 )
 
 // What speaks for a series of batches.
@@ -86,14 +85,8 @@ func (c *court) doubtTies(kept []bool) {
 	for i := range kept {
 		if kept[i] != other[i] && copies[c.items[i].Header] == 1 {
 			if at := (stretch{from: i, to: i + 1}); !c.vouchedFor(at) {
-				kept[i], c.refuted[i], c.doubted[i] = false, errTie, true
+				c.doubt(at, kept, errTie)
 			}
-		}
-	}
-	for i := 1; i < len(kept); i++ { // the rest of such a page is no better, if anything is against it
-		it, before := &c.items[i], &c.items[i-1]
-		if kept[i] && errors.Is(c.refuted[i-1], errTie) && it.Follows(before) && it.Position/scan.Page == before.Position/scan.Page && c.said[i].con != 0 && !c.vouchedFor(stretch{from: i, to: i + 1}) {
-			kept[i], c.refuted[i], c.doubted[i] = false, errTie, true
 		}
 	}
 }

@@ -1,10 +1,8 @@
 package chain
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -57,16 +55,16 @@ func (c *court) weigh(s stretch, breaks int, kept []bool) sentence {
 	switch {
 	case c.vouchedFor(s):
 		return sentence{}
-	case s.onePage && t.pro&offsetIndex == 0 && (c.swapped(s, kept) || rejected > 0 && (!leads || rejected > 1)):
+	case s.onePage && t.pro&offsetIndex == 0 && rejected > 0 && (!leads || rejected > 1):
 		verdict.doubt = false
-	case s.onePage && t.pro&offsetIndex == 0 && (rejected > 0 && t.pro == 0 || seams == 2 && c.outOfStep(s)):
+	case s.onePage && t.pro == 0 && rejected > 0:
 	case page && t.pro&offsetIndex == 0 && (firm&offsetIndex != 0 || seams == 2 && t.pro != 0) && !c.dense: // it may be from before a cleaning
 	case t.pro != 0:
 		if seams+min(breaks, 1) < 2 || firm == 0 {
 			return sentence{}
 		}
 	case seams > 0 && firm != 0 && (firm != sequences || !c.anchored(s)), page && bits.OnesCount8(uint8(firm)) >= 2, kinds >= 2 && t.con&snapshots != 0,
-		s.onePage && (seams == 2 && t.con != 0 || c.runsIntoRejected(s, kept)):
+		s.onePage && seams == 2 && t.con != 0:
 		verdict.doubt = false
 	case seams > 0 && (t.con != 0 || !c.anchored(s) && !c.joined(s.from) && !c.joined(s.to)), page && firm != 0, kinds >= 2, c.overruns(s), page && c.singledOut(s):
 	default:
@@ -83,14 +81,6 @@ func (c *court) overruns(s stretch) bool {
 // joined reports whether item i has just the offset that the one before leads to.
 func (c *court) joined(i int) bool {
 	return i > 0 && i < len(c.items) && c.items[i].Follows(&c.items[i-1]) && c.items[i].BaseOffset == c.items[i-1].LastOffset+1
-}
-
-// runsIntoRejected reports whether a stretch goes on, within its page, into batches that do not fit.
-func (c *court) runsIntoRejected(s stretch, kept []bool) bool {
-	runsOn := func(i, other int) bool {
-		return c.joined(i) && c.items[i].Position%scan.Page != 0 && !kept[other] && !c.repeated(other) && (c.refuted[other] == nil || s.left == seam || s.right == seam)
-	}
-	return runsOn(s.from, s.from-1) || runsOn(s.to, s.to)
 }
 
 // rejectedInIsland counts the batches that do not fit among those with which a stretch
@@ -125,16 +115,6 @@ func (c *court) rejectedInIsland(s stretch, kept []bool) (rejected int, leads bo
 	return rejected, leads
 }
 
-// outOfStep reports whether a stretch has the offset that the broken batch before it leads
-// to, but lies elsewhere, and not whole pages away: it comes from another file.
-func (c *court) outOfStep(s stretch) bool {
-	if s.from < 2 || !c.items[s.from-2].Kind.Ordered() {
-		return false
-	}
-	d, first := &c.items[s.from-1], &c.items[s.from]
-	return d.BaseOffset > c.items[s.from-2].LastOffset && d.LastOffset+1 == first.BaseOffset && (d.Length-d.Size)%scan.Page != 0
-}
-
 // singledOut reports whether hearsay is against each batch of a stretch and neither of their
 // neighbours, and it fills a page or begins the active segment with a gap.
 func (c *court) singledOut(s stretch) bool {
@@ -166,19 +146,6 @@ func (c *court) copiesAmong(some []bool) func(int) bool {
 		}
 	}
 	return func(i int) bool { return headers[c.items[i].Header] }
-}
-
-// swapped reports whether a stretch has changed places with the page beside it.
-func (c *court) swapped(s stretch, kept []bool) bool {
-	low, high := c.Floor, cmp.Or(c.Ceiling, math.MaxInt64)
-	if s.from > 0 {
-		low = c.items[s.from-1].LastOffset + 1
-	}
-	if s.to < len(kept) {
-		high = c.items[s.to].BaseOffset
-	}
-	return c.joined(s.to+1) && !kept[s.to] && c.items[s.to].Position%scan.Page == 0 && high == low && low < c.items[s.from].BaseOffset ||
-		c.joined(s.from-1) && !kept[s.from-1] && c.items[s.from].Position%scan.Page == 0 && high == low && high > c.items[s.to-1].LastOffset+1
 }
 
 func (c *court) vouchedFor(s stretch) bool {

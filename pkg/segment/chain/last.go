@@ -159,7 +159,7 @@ func (c *court) flipped(i int, next int64) bool {
 func (c *court) mayBeShifted(i int, next int64) bool {
 	it := &c.items[i]
 	newest, _ := c.newest()
-	return c.Ceiling == 0 && c.dense && i > 1 && newest != it.LastOffset+1 && !c.Truncated &&
+	return c.Ceiling == 0 && c.dense && i > 1 && newest != it.LastOffset+1 && !c.Cut &&
 		(OneBit(it.BaseOffset, next) || newest == next+it.Span() || it.BaseOffset-next >= farJump && i > quorum) &&
 		!within(c.Accepted, next, it.BaseOffset-1) && !c.vouchedFor(stretch{from: i, to: i + 1})
 }

@@ -20,8 +20,7 @@ const (
 func (c *court) rank() {
 	c.factor = make([]int64, len(c.items))
 	all := c.stretches(c.candidate)
-	var halves []stretch
-	for n, s := range all {
+	for _, s := range all {
 		seams := s.seams()
 		if c.testimony(s).pro&offsetIndex != 0 || c.anchored(s) {
 			seams = 0
@@ -31,9 +30,6 @@ func (c *court) rank() {
 			seams = min(seams, 1)
 		}
 		c.setFactor(s, topRank>>(tier*seams))
-		if n > 0 && c.bridged(all[n-1], s) && c.inOnePage(stretch{from: all[n-1].from, to: s.to}) {
-			halves = append(halves, stretch{from: all[n-1].from, to: s.to})
-		}
 	}
 	due, reached := c.due(all)
 	astray := func(offset, position int64) bool {
@@ -44,9 +40,6 @@ func (c *court) rank() {
 		if first := &c.items[s.from]; s.onePage && c.testimony(s).pro&offsetIndex == 0 && (astray(first.BaseOffset, first.Position) || astray(c.leadsTo(s))) {
 			c.setFactor(s, astrayRank)
 		}
-	}
-	for _, s := range halves {
-		c.setFactor(s, min(c.factor[s.from], c.factor[s.to-1]))
 	}
 	if n := len(all) - 1; n > 0 && all[n].to == len(c.items) && c.factor[all[n].from] == astrayRank {
 		c.refuteTraded(all, reached)

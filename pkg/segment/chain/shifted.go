@@ -48,7 +48,7 @@ func (c *court) doubtShifted(kept []bool) {
 			continue
 		}
 		lacking, position := sequences.Add(&c.items[i])
-		if lacking > 0 && c.canMove(i, +1, lacking, kept) || c.said[i].con&snapshots != 0 && !c.Edited && !c.Truncated && (c.canMove(i, +1, 1, kept) || c.canMove(i, -1, 1, kept)) {
+		if lacking > 0 && c.canMove(i, +1, lacking, kept) || c.said[i].con&snapshots != 0 && !c.Cut && (c.canMove(i, +1, 1, kept) || c.canMove(i, -1, 1, kept)) {
 			shifted = append(shifted, i)
 		}
 		if lacking > 0 && c.canMove(c.itemAt(position), -1, lacking, kept) {

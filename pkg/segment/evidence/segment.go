@@ -78,8 +78,8 @@ type Segment struct {
 	Preallocated bool
 	// Edited means that a repair has changed the log, and not yet the files beside it.
 	Edited bool
-	// Truncated means that a repair ends the log on purpose, short of what they claim.
-	Truncated bool
+	// Cut means that a repair may have ended it on purpose, short of what they claim.
+	Cut bool
 	// Snapshots have a checksum, and name each producer's last batch. These lie
 	// from Base to Ceiling, oldest first.
 	Snapshots []Snapshot

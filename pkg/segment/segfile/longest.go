@@ -16,8 +16,8 @@ func mostlyElsewhere(ctx context.Context, ref Ref) (bool, error) {
 	return !ref.allows(run.BaseOffset) || run.next == 0 || run.Position == 0, err
 }
 
-// exchange swaps the names of two files that begin outside them and have found no place, if more than a page of
-// each follows on under the other's. Their other pages may have been misplaced too.
+// exchange swaps the names of two files that begin outside them and have found no place, if the longest run of
+// each lies under the other's, and more than misplaced pages would explain. Their other pages may have been misplaced too.
 func exchange(ctx context.Context, refs []Ref, outside []string) error {
 	starts := map[int]int64{}
 	for i, ref := range refs {
@@ -27,7 +27,7 @@ func exchange(ctx context.Context, refs []Ref, outside []string) error {
 		run, err := longestRunOf(ctx, ref)
 		if err != nil {
 			return err
-		} else if run.bytes <= scan.Page {
+		} else if run.barred <= 2*scan.Page && run.bytes <= scan.Page {
 			continue
 		}
 		for j, start := range starts {
@@ -52,6 +52,7 @@ func (r Ref) allows(offset int64) bool {
 type runStart struct {
 	scan.Item
 	next, bytes int64
+	barred      int64 // the bytes of all the file's batches that its name rules out
 }
 
 // longestRunOf finds where the most bytes of a file follow on, without judging them.
@@ -65,6 +66,7 @@ func longestRunOf(ctx context.Context, ref Ref) (best runStart, err error) {
 	defer s.Close()
 	var run runStart
 	var last scan.Item
+	var barred int64
 	best.BaseOffset = -1
 	for ; s.Next(); last = *s.Item() {
 		it := s.Item()
@@ -78,6 +80,10 @@ func longestRunOf(ctx context.Context, ref Ref) (best runStart, err error) {
 		if run.bytes = it.End() - run.Position; run.bytes > best.bytes {
 			best = run
 		}
+		if !ref.allows(it.BaseOffset) {
+			barred += it.Length
+		}
 	}
+	best.barred = barred
 	return best, s.Err()
 }

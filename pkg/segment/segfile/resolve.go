@@ -110,7 +110,7 @@ func (f *File) judge(survey *scan.Survey) (*chain.Chain, error) {
 	offsets, err1 := f.Offsets.Load()
 	times, err2 := f.Times.Load()
 	e := evidence.Segment{Base: f.Base, Ceiling: f.Ceiling, Offsets: index.Offsets{Base: f.Base, Data: offsets}, Times: index.Times{Base: f.Base, Data: times}}
-	e.Preallocated, e.Edited, e.Truncated = f.Shifted || f.Offsets.Padded || f.Times.Padded, f.Shifted, f.Truncated
+	e.Preallocated, e.Edited, e.Cut = f.Shifted || f.Offsets.Padded || f.Times.Padded, f.Shifted, f.Shifted || f.Cut
 	err := errors.Join(err1, err2)
 	beside := f.Beside
 	if err == nil && beside == nil && f.Base >= 0 && f.Source != nil {

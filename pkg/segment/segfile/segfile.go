@@ -29,9 +29,9 @@ type Ref struct {
 	Beside *evidence.Partition
 	// Shifted means that batches have moved since its indexes were written.
 	Shifted bool
-	// Truncated means that a plan ends the log on purpose.
-	Truncated bool
-	indexed   string // the log whose name its indexes bear, if not Path
+	// Cut means that a plan may have ended it, or the log, on purpose.
+	Cut     bool
+	indexed string // the log whose name its indexes bear, if not Path
 }
 
 // Refs names the segments of a partition.

@@ -166,8 +166,9 @@ func (p *Diagnosis) list() (err error) {
 
 func (p *Diagnosis) newSegment(ref segfile.Ref, holder string) *Segment {
 	s := &Segment{Ref: ref, Holder: holder}
-	s.Beside, s.Truncated = p.Files, p.Truncated
+	s.Beside = p.Files
 	s.Shifted, s.Edited = p.Edited[holder]
+	s.Cut = p.Truncated || s.Edited
 	return s
 }
 
