@@ -1,8 +1,10 @@
 package chain
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -55,7 +57,7 @@ func (c *court) weigh(s stretch, breaks int, kept []bool) sentence {
 	switch {
 	case c.vouchedFor(s):
 		return sentence{}
-	case s.onePage && t.pro&offsetIndex == 0 && rejected > 0 && (!leads || rejected > 1):
+	case s.onePage && t.pro&offsetIndex == 0 && (c.swapped(s, kept) || rejected > 0 && (!leads || rejected > 1)):
 		verdict.doubt = false
 	case s.onePage && t.pro == 0 && rejected > 0:
 	case page && t.pro&offsetIndex == 0 && (firm&offsetIndex != 0 || seams == 2 && t.pro != 0) && !c.dense: // it may be from before a cleaning
@@ -146,6 +148,19 @@ func (c *court) copiesAmong(some []bool) func(int) bool {
 		}
 	}
 	return func(i int) bool { return headers[c.items[i].Header] }
+}
+
+// swapped reports whether a stretch has changed places with the page beside it.
+func (c *court) swapped(s stretch, kept []bool) bool {
+	low, high := c.Floor, cmp.Or(c.Ceiling, math.MaxInt64)
+	if s.from > 0 {
+		low = c.items[s.from-1].LastOffset + 1
+	}
+	if s.to < len(kept) {
+		high = c.items[s.to].BaseOffset
+	}
+	return c.joined(s.to+1) && !kept[s.to] && c.items[s.to].Position%scan.Page == 0 && high == low && low < c.items[s.from].BaseOffset ||
+		c.joined(s.from-1) && !kept[s.from-1] && c.items[s.from].Position%scan.Page == 0 && high == low && high > c.items[s.to-1].LastOffset+1
 }
 
 func (c *court) vouchedFor(s stretch) bool {

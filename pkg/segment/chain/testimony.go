@@ -135,8 +135,9 @@ func (p producers) hear(it *scan.Item, t *testimony) {
 	case !sequenced(it) || listed && e.LastOffset < 0:
 	case !listed:
 		t.note(hearsay, false, it.LastOffset < p.offset)
-	case it.BaseOffset >= p.offset:
-		t.note(snapshots, false, !at.leadsTo(firstOf(it), it.BaseOffset-p.offset))
+	case it.BaseOffset >= p.offset: // a follower never saw what the leader's cleaner had removed
+		t.note(snapshots, false, !at.leadsTo(firstOf(it), it.BaseOffset-e.LastOffset-1))
+		t.note(hearsay, false, !at.leadsTo(firstOf(it), it.BaseOffset-p.offset))
 	case e.LastOffset != it.LastOffset:
 		t.note(snapshots, false, e.LastOffset < it.LastOffset || !lastOf(it).leadsTo(at, e.LastOffset-it.LastOffset-1))
 	}
