@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"logtool/pkg/dump"
@@ -36,6 +37,21 @@ func (w *world) isHealthy() {
 func TestWorkloadsRaiseNoAlarm(t *testing.T) {
 	for _, name := range []string{"stopped.1", "stopped.2", "killed.1", "killed.2"} {
 		(&world{T: t, logDir: fixture.Copy(t, "workloads/"+name)}).isHealthy()
+	}
+}
+
+// Operators delete indexes, and with them what vouches for a cleaned segment's name.
+func TestWorkloadsWithoutIndexesLackNothingElse(t *testing.T) {
+	for _, name := range []string{"stopped.1", "stopped.2", "killed.1", "killed.2"} {
+		w := &world{T: t, logDir: fixture.Copy(t, "workloads/"+name)}
+		for _, path := range slices.Concat(fixture.Glob(t, w.logDir, "s*/*.index"), fixture.Glob(t, w.logDir, "s*/*.timeindex")) {
+			w.remove(path)
+		}
+		for _, f := range w.verify(recover.Full).Findings {
+			if f.Severity != recover.Note && f.Code != "index-missing" {
+				t.Errorf("%s %s: %s", f.Code, f.Path, f.Message)
+			}
+		}
 	}
 }
 

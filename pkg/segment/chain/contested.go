@@ -160,7 +160,7 @@ func (c *court) ofWrongEpoch(s stretch) stretch {
 	}
 	atEdge := wrong.from == s.from || wrong.to == s.to
 	switch {
-	case n == 1 && (!atEdge || s.to-s.from > 1 && c.said[wrong.from].con == epochs && c.epochFlipped(wrong.from)):
+	case n == 1 && (!atEdge || s.to-s.from > 1 && c.said[wrong.from].con&^hearsay == epochs && c.epochFlipped(wrong.from)):
 	case c.loose(s):
 		return s
 	case atEdge && c.short(wrong) && c.testimony(wrong).pro&snapshots == 0:

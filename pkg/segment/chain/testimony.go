@@ -93,7 +93,7 @@ func (c *court) hear() {
 		if i >= current {
 			stale |= timeIndex
 		}
-		t.padded, t.con = t.con&stale != 0, t.con&^stale
+		t.padded, t.con = t.con&stale != 0 && !c.Edited, t.con&^stale
 	}
 }
 

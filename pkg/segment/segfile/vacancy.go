@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"logtool/pkg/internal/layout"
 	"logtool/pkg/segment/chain"
 	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/scan"
@@ -28,7 +29,7 @@ func fillVacancies(ctx context.Context, p *evidence.Partition, refs []Ref, names
 		if len(vacant) == 0 || ref.Base == 0 || has(p.Listing.Snapshots, ref.Base) || len(epochs.Claims) > 0 && epochs.Claims[0].StartOffset == ref.Base {
 			continue
 		}
-		name, err := vacancyFor(ctx, refs, i, vacant)
+		name, err := vacancyFor(ctx, p.Listing, refs, i, vacant)
 		if err != nil {
 			return nil, err
 		} else if name >= 0 {
@@ -57,7 +58,7 @@ func inOrder(refs []Ref) []Ref {
 }
 
 // vacancyFor is the vacant name under which most of file i belongs, or −1.
-func vacancyFor(ctx context.Context, refs []Ref, i int, vacant []int64) (int64, error) {
+func vacancyFor(ctx context.Context, l *layout.Listing, refs []Ref, i int, vacant []int64) (int64, error) {
 	ref := refs[i]
 	f, err := Open(ctx, Ref{Source: ref.Source, Path: ref.Path, Base: scan.UnknownBase})
 	if err != nil {
@@ -68,7 +69,8 @@ func vacancyFor(ctx context.Context, refs []Ref, i int, vacant []int64) (int64, 
 	if err != nil || whole && head.BaseOffset == ref.Base || f.Size == 0 || whole && head.BaseOffset > ref.Base && head.BaseOffset < vacant[0] && !chain.OneBit(head.BaseOffset, vacant[0]) {
 		return -1, err
 	}
-	if timed, err := baseByTimes(ctx, ref); timed == ref.Base || err != nil {
+	timed, err := baseByTimes(ctx, ref)
+	if timed == ref.Base || err != nil {
 		return -1, err
 	}
 	first, err := longestRunOf(ctx, ref)
@@ -80,6 +82,11 @@ func vacancyFor(ctx context.Context, refs []Ref, i int, vacant []int64) (int64, 
 	n := sort.Search(len(vacant), func(n int) bool { return vacant[n] > first.BaseOffset }) - 1
 	if n < 0 || err != nil {
 		return -1, err
+	}
+	// A cleaned file begins after its name, and stale snapshots and epochs may lie between.
+	orphan := l.Has(layout.Name(vacant[n], layout.Index))
+	if first.barred == 0 && whole && first.BaseOffset == head.BaseOffset && !orphan && timed != vacant[n] && (i == 0 || head.BaseOffset != vacant[n]) {
+		return -1, nil
 	}
 	// No other log may begin between the name and those batches, or reach past the name.
 	others := slices.Delete(slices.Clone(refs), i, i+1)

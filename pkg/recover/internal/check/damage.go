@@ -91,7 +91,7 @@ func (p *Diagnosis) placeDamage() error {
 			if err := p.markForeign(&d); err != nil {
 				return err
 			}
-			if n := len(p.Damage) - 1; n >= 0 && d.Kind == scan.Doubtful && p.Damage[n].Kind == scan.Doubtful && p.Damage[n].Segment == s && p.Damage[n].End() == d.Position {
+			if n := len(p.Damage) - 1; n >= 0 && d.Kind == scan.Doubtful && p.Damage[n].Kind == scan.Doubtful && p.Damage[n].Segment == s && p.Damage[n].End() == d.Position && d.BaseOffset > p.Damage[n].LastOffset {
 				p.Damage[n].Length, p.Damage[n].LastOffset = p.Damage[n].Length+d.Length, d.LastOffset
 			} else {
 				p.Damage = append(p.Damage, &d)
