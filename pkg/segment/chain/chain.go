@@ -105,11 +105,15 @@ func goesBack(next int64, it *scan.Item) error {
 	return fmt.Errorf("offsets go back from %d to %d", next-1, it.BaseOffset)
 }
 
-// doubt puts a stretch in doubt.
-func (c *court) doubt(s stretch, kept []bool, why error) {
+// doubt puts a stretch in doubt, unless it is empty or a user has vouched for it, and reports whether it did.
+func (c *court) doubt(s stretch, kept []bool, why error) bool {
+	if s.from == s.to || c.vouchedFor(s) {
+		return false
+	}
 	for i := s.from; i < s.to; i++ {
 		kept[i], c.refuted[i], c.doubted[i] = false, why, true
 	}
+	return true
 }
 
 // verdict lists what was not kept.

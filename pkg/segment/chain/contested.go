@@ -34,10 +34,7 @@ func (c *court) doubtContested(kept []bool, least int) (found bool) {
 		}
 	}
 	for _, s := range contested {
-		if s.to-s.from >= least {
-			c.doubt(s, kept, errContested)
-			found = true
-		}
+		found = s.to-s.from >= least && c.doubt(s, kept, errContested) || found
 	}
 	return found
 }
@@ -91,12 +88,14 @@ func (c *court) fallsShort(s stretch) bool {
 
 // afterSupport is the end of a stretch, after the last batch that a witness names.
 func (c *court) afterSupport(s stretch) stretch {
-	for i := s.to; i > s.from; i-- {
-		if c.said[i-1].pro != 0 && c.testimony(s).pro != 0 {
-			return stretch{from: i, to: s.to, right: s.right}
-		}
+	if c.testimony(s).pro == 0 {
+		return s
 	}
-	return s
+	tail := stretch{from: s.to, to: s.to, right: s.right}
+	for c.said[tail.from-1].pro == 0 {
+		tail.from--
+	}
+	return tail
 }
 
 // beforeSupport is the start of a stretch up to the last batch in its first page that a witness is
@@ -117,23 +116,33 @@ func (c *court) firm() witnesses { return c.credible&(offsetIndex|timeIndex) | s
 
 // afterGap is the end of a stretch that lies between damage and the only gap of its kind in the file.
 func (c *court) afterGap(s stretch) stretch {
-	cut := c.Offsets.Len() > 0 && !c.Preallocated && c.Offsets.At(c.Offsets.Len()-1).Position >= c.items[len(c.items)-1].End() ||
-		c.Ceiling == 0 && c.Acknowledged > c.items[len(c.items)-1].LastOffset+1
-	if !c.dense || c.Cut || s.from == s.to || !c.short(s) || s.to < len(c.items) && (c.items[s.to].Kind.Ordered() || s.right == closed && c.items[s.to].Size == c.items[s.to].Length) || s.to == len(c.items) && !cut {
+	if !c.dense || c.Cut || c.Base < 0 || s.from == s.to || !c.short(s) || !c.endsBadly(s) {
 		return stretch{}
 	}
-	from := s.to - 1
-	for from > s.from && c.joined(from) {
-		from--
+	end, next := stretch{from: s.to - 1, to: s.to}, c.Floor
+	for end.from > s.from && c.joined(end.from) {
+		end.from--
 	}
-	next := c.Floor
-	if from > 0 {
-		next = c.items[from-1].LastOffset + 1
+	first := &c.items[end.from]
+	if end.from > 0 {
+		if next = c.items[end.from-1].LastOffset + 1; !first.Follows(&c.items[end.from-1]) {
+			return stretch{}
+		}
 	}
-	if it := &c.items[from]; c.Base < 0 || from > 0 && !it.Follows(&c.items[from-1]) || it.BaseOffset == next || within(c.Accepted, next, it.BaseOffset-1) || !c.inOnePage(stretch{from: from, to: s.to}) && s.to-from > 1 {
+	if first.BaseOffset == next || within(c.Accepted, next, first.BaseOffset-1) || !c.inOnePage(end) && end.to-end.from > 1 {
 		return stretch{}
 	}
-	return stretch{from: from, to: s.to}
+	return end
+}
+
+// endsBadly reports whether more than a failed checksum follows a stretch, or the file has lost what did.
+func (c *court) endsBadly(s stretch) bool {
+	if s.to < len(c.items) {
+		d := &c.items[s.to]
+		return !d.Kind.Ordered() && (s.right != closed || d.Size != d.Length)
+	}
+	last, n := &c.items[s.to-1], c.Offsets.Len()
+	return n > 0 && !c.Preallocated && c.Offsets.At(n-1).Position >= last.End() || c.Ceiling == 0 && c.Acknowledged > last.LastOffset+1
 }
 
 // against counts the batches of a stretch that a witness speaks against.
@@ -172,5 +181,7 @@ func (c *court) ofWrongEpoch(s stretch) stretch {
 // epochFlipped reports whether item i is one bit from the epoch that the checkpoint gives it,
 // and does not just carry on the one before.
 func (c *court) epochFlipped(i int) bool {
-	return (!c.joined(i) || c.items[i].LeaderEpoch != c.items[i-1].LeaderEpoch || i == len(c.items)-1) && OneBit(int64(uint32(c.items[i].LeaderEpoch)), int64(c.Epochs[c.epochsTo(c.items[i].BaseOffset)-1].Epoch))
+	it := &c.items[i]
+	carriesOn := c.joined(i) && it.LeaderEpoch == c.items[i-1].LeaderEpoch && i < len(c.items)-1
+	return !carriesOn && OneBit(int64(it.LeaderEpoch), int64(c.Epochs[c.epochsTo(it.BaseOffset)-1].Epoch))
 }

@@ -72,7 +72,7 @@ func (c *court) doubtDeposed(kept []bool) {
 			}
 		}
 		overlap := len(c.Epochs) == 0 && d.Size != d.Length || after.BaseOffset == last.LastOffset+1 || d.BaseOffset == last.LastOffset+1 && d.LastOffset >= after.BaseOffset
-		if page.from == page.to || c.vouchedFor(page) || !overlap && c.sequenceBreaks([]stretch{page, next})[0] == 0 {
+		if page.from == page.to || !overlap && c.sequenceBreaks([]stretch{page, next})[0] == 0 {
 			continue
 		}
 		c.doubt(page, kept, errMayBeDeposed)

@@ -84,9 +84,7 @@ func (c *court) doubtTies(kept []bool) {
 	}
 	for i := range kept {
 		if kept[i] != other[i] && copies[c.items[i].Header] == 1 {
-			if at := (stretch{from: i, to: i + 1}); !c.vouchedFor(at) {
-				c.doubt(at, kept, errTie)
-			}
+			c.doubt(stretch{from: i, to: i + 1}, kept, errTie)
 		}
 	}
 }

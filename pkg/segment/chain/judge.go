@@ -139,17 +139,6 @@ func (c *court) repeated(i int) bool {
 	return c.copies[c.items[i].Header] > 1
 }
 
-// copiesAmong gives a test of whether one of some items is a copy of another.
-func (c *court) copiesAmong(some []bool) func(int) bool {
-	headers := map[batch.Header]bool{}
-	for i := range some {
-		if some[i] && c.repeated(i) {
-			headers[c.items[i].Header] = true
-		}
-	}
-	return func(i int) bool { return headers[c.items[i].Header] }
-}
-
 // swapped reports whether a stretch has changed places with the page beside it.
 func (c *court) swapped(s stretch, kept []bool) bool {
 	low, high := c.Floor, cmp.Or(c.Ceiling, math.MaxInt64)

@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sort"
@@ -15,11 +16,18 @@ import (
 const quorum = 4
 
 // reviewRejected doubts the stretches that were only outweighed or suspected, and
-// with each the kept ones in its way, unless those are beyond suspicion.
-// It reports whether there were such.
+// with each the kept ones in its way, unless those are beyond suspicion. It reports whether any kept one was.
 func (c *court) reviewRejected(kept []bool) (found bool) {
 	winners := c.stretches(func(i int) bool { return kept[i] })
-	copied := c.copiesAmong(kept)
+	copied := func(i int) bool { // a kept batch is the same
+		n := sort.Search(len(winners), func(n int) bool { return c.items[winners[n].to-1].LastOffset >= c.items[i].BaseOffset })
+		if n == len(winners) {
+			return false
+		}
+		among := c.items[winners[n].from:winners[n].to]
+		at, found := slices.BinarySearchFunc(among, c.items[i].BaseOffset, func(it scan.Item, offset int64) int { return cmp.Compare(it.BaseOffset, offset) })
+		return found && among[at].Header == c.items[i].Header
+	}
 	for _, r := range c.pieces(c.stretches(func(i int) bool { return c.items[i].Kind.Ordered() && !kept[i] && !c.proven[i] })) {
 		if c.factor[r.from] == astrayRank || copied(r.from) && copied(r.to-1) || c.firmlyAgainst(r) || c.besideProven(r, kept) {
 			continue

@@ -70,7 +70,7 @@ func (c *court) canMove(i int, direction, least int64, kept []bool) bool {
 	if i+1 < len(kept) && kept[i+1] {
 		high = c.items[i+1].BaseOffset
 	}
-	if c.said[i].pro != 0 || c.vouchedFor(stretch{from: i, to: i + 1}) {
+	if c.said[i].pro != 0 {
 		return false
 	}
 	for bit := range 31 {

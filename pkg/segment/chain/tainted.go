@@ -14,9 +14,7 @@ var errTainted = errors.New("they run on into batches that do not fit")
 func (c *court) doubtTainted(kept []bool) {
 	was := slices.Clone(kept)
 	for _, s := range c.stretches(func(i int) bool { return was[i] }) {
-		if !c.vouchedFor(s) {
-			c.doubt(c.tainted(s, was), kept, errTainted)
-		}
+		c.doubt(c.tainted(s, was), kept, errTainted)
 	}
 }
 
