@@ -167,7 +167,7 @@ func (c *court) ofWrongEpoch(s stretch) stretch {
 	for c.said[wrong.to-1].con&epochs == 0 {
 		wrong.to--
 	}
-	atEdge := wrong.from == s.from || wrong.to == s.to
+	atEdge := wrong.from == s.from && (s.from > 0 || c.short(s)) || wrong.to == s.to
 	switch {
 	case n == 1 && (!atEdge || s.to-s.from > 1 && c.said[wrong.from].con&^hearsay == epochs && c.epochFlipped(wrong.from)):
 	case c.loose(s):

@@ -154,6 +154,13 @@ func (c *court) loose(s stretch) bool {
 
 func (c *court) unsupported(s stretch) bool { return c.short(s) && c.testimony(s).pro == 0 }
 
+// Horizon is how much must follow on from a batch's start before a reader gives the batch out.
+// A misplaced page shows within it.
+const Horizon = 16 << 10
+
+// short reports whether one misdirected write may cover a stretch. Where nothing is amiss
+// before it, a reader will have given out all but its end.
 func (c *court) short(s stretch) bool {
-	return c.items[s.to-1].End()-c.items[s.from].Position <= scan.Extent
+	size := c.items[s.to-1].End() - c.items[s.from].Position
+	return size < Horizon || size <= scan.Extent && s.from > 0 && !c.items[s.from].Follows(&c.items[s.from-1])
 }

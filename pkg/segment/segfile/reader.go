@@ -10,9 +10,6 @@ import (
 )
 
 const (
-	// horizon is how much must follow on from a batch's start before the batch is
-	// given out. A misplaced page shows within it.
-	horizon = 16 << 10
 	// Pages of whole batches are held against the evidence in so much of a file.
 	alignedReach = 4 << 20
 	// Where a file cannot be surveyed whole, a stretch is: until calm bytes have
@@ -174,7 +171,7 @@ func (r *Reader) count(ranges int) {
 // readAhead adds an item to the queue, and lets go of those that it settles.
 func (r *Reader) readAhead() {
 	// A whole file may be another's. That must not show only at its end.
-	if f := r.file; r.position == 0 && len(r.queue) == 0 && f.Size > horizon && f.Offsets.Clean() && f.Offsets.Entries > 0 && !f.Growing && !f.vouched(f.Offsets.Entries-1) {
+	if f := r.file; r.position == 0 && len(r.queue) == 0 && f.Size > chain.Horizon && f.Offsets.Clean() && f.Offsets.Entries > 0 && !f.Growing && !f.vouched(f.Offsets.Entries-1) {
 		r.resolve(nil)
 		return
 	}
@@ -196,7 +193,7 @@ func (r *Reader) readAhead() {
 	}
 	r.push(it)
 	// A batch after a gap waits for the next one, however large it is.
-	for n := len(r.queue); r.ripe < n && it.End()-r.queue[r.ripe].Position >= horizon && (r.ripe < n-1 || !r.afterGap); {
+	for n := len(r.queue); r.ripe < n && it.End()-r.queue[r.ripe].Position >= chain.Horizon && (r.ripe < n-1 || !r.afterGap); {
 		r.ripe++
 	}
 }
