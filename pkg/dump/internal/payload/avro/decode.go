@@ -122,7 +122,13 @@ func (r *reader) value(dst []byte, n *node, depth int) []byte {
 }
 
 func (r *reader) string(dst []byte) []byte {
-	dst, valid := text.String(dst, r.take(r.long()))
+	var s []byte
+	if in := r.in; len(in) > 0 && in[0]&0x81 == 0 && int(in[0]/2) < len(in) { // most have a length of one byte
+		s, r.in = in[1:1+in[0]/2], in[1+in[0]/2:]
+	} else {
+		s = r.take(r.long())
+	}
+	dst, valid := text.String(dst, s)
 	if !valid {
 		r.fail(text.ErrUTF8)
 	}
@@ -131,18 +137,31 @@ func (r *reader) string(dst []byte) []byte {
 
 // mayGoOn comes before each member of a record or a collection.
 func (r *reader) mayGoOn(dst []byte, depth int) bool {
-	if depth > text.MaxDepth {
-		r.fail(text.ErrDeep)
-	} else if len(dst) > r.limit {
-		r.fail(text.ErrLarge)
+	if depth > text.MaxDepth || len(dst) > r.limit {
+		r.passedLimit(depth)
 	}
 	return r.err == nil
 }
 
+func (r *reader) passedLimit(depth int) {
+	if depth > text.MaxDepth {
+		r.fail(text.ErrDeep)
+	} else {
+		r.fail(text.ErrLarge)
+	}
+}
+
 func (r *reader) record(dst []byte, n *node, depth int) []byte {
 	dst = append(dst, '{')
-	for i := 0; i < len(n.parts) && r.mayGoOn(dst, depth); i++ {
-		if dst = append(r.value(append(dst, n.labels[i]...), n.parts[i], depth), ','); r.err != nil {
+	for i, field := range n.parts {
+		if !r.mayGoOn(dst, depth) {
+			break
+		} else if dst = append(dst, n.labels[i]...); field.kind == str { // the commonest kind, without a call between
+			dst = r.string(dst)
+		} else {
+			dst = r.value(dst, field, depth)
+		}
+		if dst = append(dst, ','); r.err != nil {
 			r.err = text.InField(n.names[i], r.err)
 		}
 	}

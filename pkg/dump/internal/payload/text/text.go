@@ -75,8 +75,23 @@ func Float(dst []byte, f float64, bits int) []byte {
 		return append(dst, `"-Infinity"`...)
 	case size != 0 && size < 1e-6 || size >= 1e21:
 		return strconv.AppendFloat(dst, f, 'e', -1, bits)
+	case bits == 64 && f > 0 && f < 1e12:
+		// Prices and counts are common. Up to 15 digits, a decimal that reads back as f is its shortest.
+		if n := int64(f*100 + 0.5); float64(n)/100 == f {
+			return hundredths(dst, n)
+		}
 	}
 	return strconv.AppendFloat(dst, f, 'f', -1, bits)
+}
+
+func hundredths(dst []byte, n int64) []byte {
+	switch dst = strconv.AppendInt(dst, n/100, 10); {
+	case n%100 == 0:
+		return dst
+	case n%10 == 0:
+		return append(dst, '.', byte('0'+n/10%10))
+	}
+	return append(dst, '.', byte('0'+n/10%10), byte('0'+n%10))
 }
 
 // Close ends a list or an object, each of whose members is followed by a comma.
