@@ -26,13 +26,16 @@ func (p *Partition) checkLog(log *logview.Log, logDir *evidence.LogDir) (*chain.
 		return nil, fmt.Errorf("%s: its name does not fit its offsets; run logtool recover first", refs[i].Path)
 	}
 	var lost *chain.Hole
-	var torn bool
+	var ends segfile.Ends
 	if err == nil && len(refs) == 0 {
 		lost, err = segfile.HoleBefore(files, -1)
 	} else if err == nil {
-		lost, torn, err = segfile.HoleAtEnd(ctx, refs[len(refs)-1])
+		lost, ends, err = segfile.HoleAtEnd(ctx, refs[len(refs)-1])
 	}
-	if lost != nil && lost.Acknowledged && !torn { // a cut is reported
+	if ends.Doubted && files.Closed() { // that witness is about to be set aside
+		return nil, fmt.Errorf("%w, and is not just a torn tail; run logtool recover", ends.Damage)
+	}
+	if lost != nil && lost.Acknowledged && ends.Rest == 0 { // a cut is reported
 		return nil, fmt.Errorf("%s: %w, and they were acknowledged; run logtool recover first", dir, lost)
 	}
 	return lost, err

@@ -54,6 +54,9 @@ func (c *court) rumoured(s stretch, kept []bool) bool {
 	if !c.unsupported(s) {
 		return false
 	}
+	if c.beginsLate(s) && c.pastCleanStop(&c.items[s.to-1]) {
+		return true
+	}
 	spared := func(i, step int) bool { // the nearest kept batch that way
 		for ; i >= 0 && i < len(kept) && max(s.from-i, i-s.to) < nearby; i += step {
 			if kept[i] {
@@ -63,11 +66,11 @@ func (c *court) rumoured(s stretch, kept []bool) bool {
 		return false
 	}
 	heard, alone := c.against(s, hearsay), spared(s.from-1, -1) || spared(s.to, +1)
-	if c.breaksAt(s.from, kept) && s.left != closed {
-		return heard > 0 && alone || slices.ContainsFunc(c.said[s.from:s.to], func(t testimony) bool { return t.padded })
+	if c.breaksAt(s.from, kept) && s.left != closed || s.onePage && s.from > 0 && c.parted(s.from) && c.breaksAt(s.to, kept) {
+		return heard > 0 && (alone || 2*heard > s.to-s.from && s.right >= seam) || slices.ContainsFunc(c.said[s.from:s.to], func(t testimony) bool { return t.padded })
 	}
 	return 2*heard > s.to-s.from && c.breaksAt(s.to, kept) &&
-		(s.right >= seam || alone && (s.right == open && s.to+1 < len(kept) || s.onePage && c.parted(s.from) && c.items[s.to].Kind.Ordered()))
+		(s.right >= seam || alone && (s.right == open && s.to+1 < len(kept) || s.onePage && c.parted(s.from)))
 }
 
 // nearby is more items than two pages hold.

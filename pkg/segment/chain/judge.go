@@ -125,7 +125,7 @@ func (c *court) singledOut(s stretch) bool {
 			return false
 		}
 	}
-	return s.from == 0 && c.items[0].BaseOffset > c.Base && c.Ceiling == 0 || c.items[s.from].Position%scan.Page == 0 && (s.to == len(c.items) || c.items[s.to].Position%scan.Page == 0)
+	return c.beginsLate(s) || c.items[s.from].Position%scan.Page == 0 && (s.to == len(c.items) || c.items[s.to].Position%scan.Page == 0)
 }
 
 // repeated reports whether the file holds a batch more than once.

@@ -162,5 +162,10 @@ const Horizon = 16 << 10
 // before it, a reader will have given out all but its end.
 func (c *court) short(s stretch) bool {
 	size := c.items[s.to-1].End() - c.items[s.from].Position
-	return size < Horizon || size <= scan.Extent && s.from > 0 && !c.items[s.from].Follows(&c.items[s.from-1])
+	return size < Horizon || size <= scan.Extent && (s.from > 0 && !c.items[s.from].Follows(&c.items[s.from-1]) || c.beginsLate(s))
+}
+
+// beginsLate reports whether a stretch begins the active segment with a gap.
+func (c *court) beginsLate(s stretch) bool {
+	return s.from == 0 && c.Ceiling == 0 && c.Base >= 0 && c.items[0].BaseOffset > c.Floor
 }

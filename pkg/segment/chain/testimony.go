@@ -8,6 +8,7 @@ import (
 
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/segment/batch"
+	"logtool/pkg/segment/evidence"
 	"logtool/pkg/segment/index"
 	"logtool/pkg/segment/scan"
 )
@@ -50,10 +51,7 @@ func (c *court) hear() {
 		entries[i] = c.Offsets.At(i)
 	}
 	slices.SortFunc(entries, func(a, b index.OffsetEntry) int { return cmp.Compare(a.Position, b.Position) })
-	var known []producers
-	for _, s := range c.Snapshots {
-		known = append(known, producersOf(s.Offset, s.Claims))
-	}
+	known := SnapshotsOf(c.Segment)
 	c.said = make([]testimony, len(c.items))
 	current := 0 // a time entry is borne out here, so those before it were not left by a truncation
 	for i := range c.items {
@@ -80,12 +78,13 @@ func (c *court) hear() {
 		}
 		if n := c.epochsTo(it.BaseOffset); n > 0 && it.LeaderEpoch >= 0 {
 			t.note(epochs, false, it.LeaderEpoch < c.Epochs[n-1].Epoch || it.LeaderEpoch > c.Epochs[n-1].Epoch && n < len(c.Epochs))
+			t.note(epochs, false, n < len(c.Epochs) && c.Epochs[n].StartOffset <= it.LastOffset && c.Epochs[n].Epoch > it.LeaderEpoch)
 			t.note(hearsay, false, it.LeaderEpoch > c.Epochs[n-1].Epoch)
 		}
 		for _, p := range known {
 			p.hear(it, t)
 		}
-		t.note(hearsay, false, c.Closed && c.Acknowledged > 0 && it.BaseOffset > c.Acknowledged)
+		t.note(hearsay, false, c.pastCleanStop(it))
 		c.credible |= t.pro
 	}
 	for i := 0; c.Preallocated && i < len(c.items); i++ {
@@ -97,9 +96,33 @@ func (c *court) hear() {
 	}
 }
 
+func (c *court) pastCleanStop(it *scan.Item) bool {
+	return c.Closed && c.Acknowledged > 0 && it.BaseOffset > c.Acknowledged
+}
+
 // epochsTo counts the epochs that start at or before an offset.
 func (c *court) epochsTo(offset int64) int {
 	return sort.Search(len(c.Epochs), func(n int) bool { return c.Epochs[n].StartOffset > offset })
+}
+
+// Snapshots are those of one file, ready to be asked about its batches.
+type Snapshots []producers
+
+// SnapshotsOf takes the snapshots among the evidence.
+func SnapshotsOf(e evidence.Segment) (known Snapshots) {
+	for _, s := range e.Snapshots {
+		known = append(known, producersOf(s.Offset, s.Claims))
+	}
+	return known
+}
+
+// Against reports whether one of them contradicts a batch.
+func (known Snapshots) Against(h *batch.Header) bool {
+	var t testimony
+	for _, p := range known {
+		p.hear(&scan.Item{Header: *h, Length: h.Size}, &t)
+	}
+	return t.con&snapshots != 0
 }
 
 // producers is a snapshot, with the numbers of its entries in two orders.

@@ -143,6 +143,8 @@ func (s *Scanner) mayBeMisplaced(c *claim, r run) bool {
 	switch {
 	case followed < Page, s.since > 0 && followed < Extent && near && r.sure > c.LastOffset:
 		return true
+	case followed < Extent && s.opts.Base >= 0 && r.sure >= s.led && (r.last < s.first || s.first < s.led && r.sure < s.led+Extent):
+		return true // it goes on from where the log was, and the batches that lead to the claim do not fit between
 	case near && r.epoch > c.LeaderEpoch && c.LeaderEpoch >= 0: // it is a deposed leader's, left in a stale page
 		return true
 	}
@@ -154,7 +156,8 @@ func (s *Scanner) mayBeMisplaced(c *claim, r run) bool {
 const Slack = 7
 
 // overlapped reports whether no batch starts at end, near a page's edge, but one does
-// just before it. What ends there may be a misplaced page's, over the zeros of that one.
+// just before it. What ends there may be a misplaced page's, over the zeros of that one,
+// unless the index ties it to its place and nothing does so for the other.
 func (s *Scanner) overlapped(end int64) bool {
 	edge := (end + Page - 1) / Page * Page
 	var h batch.Header
@@ -163,7 +166,11 @@ func (s *Scanner) overlapped(end int64) bool {
 	}
 	for at := edge - Slack; at < end; at++ {
 		if s.wholeAt(at, &h) && h.BaseOffset>>(64-8*(end-at)) == 0 {
-			return true
+			if s.stream != nil || !s.runAt(s.since, end).indexed {
+				return true
+			}
+			other := s.runAt(at, -1)
+			return other.indexed || other.end > edge+Page+Slack || s.endsAt(other.end)
 		}
 	}
 	return false

@@ -89,6 +89,8 @@ type Scanner struct {
 	pos     int64
 	expect  int64    // the offset after the last batch
 	since   int64    // the position from which batches have followed on
+	first   int64    // the offset that stands there
+	led     int64    // and expect as it stood before that
 	behind  [2]int64 // expect as it stood after the last two
 	decoder batch.Decoder
 	sums    sums
@@ -100,7 +102,7 @@ type Scanner struct {
 func New(r io.ReaderAt, size int64, opts Options) *Scanner {
 	s := &Scanner{window: window{r: r, stream: opts.Stream, path: opts.Path, size: size, hold: -1}, opts: opts, pos: opts.Start}
 	s.expect = max(opts.Base, opts.Expect, 0)
-	s.behind = [2]int64{s.expect, s.expect}
+	s.behind, s.first, s.led = [2]int64{s.expect, s.expect}, s.expect, s.expect
 	s.decoder.MaxBytes = opts.MaxBytes
 	if opts.Workers > 1 && opts.Stream == nil && size-opts.Start > 4*spanBytes {
 		s.ahead = startAhead(r, size, opts)
@@ -116,7 +118,11 @@ func (s *Scanner) Next() bool {
 	if s.Done() || s.err != nil || !s.damageAt(s.pos, &s.item) {
 		return false
 	}
-	s.current, s.pos, s.since = &s.item, s.item.End(), s.item.End()
+	// A flipped bit within a page does not part what lies around it.
+	if it := &s.item; it.Kind != BadChecksum || it.Size != it.Length || it.Position/Page != it.End()/Page || it.Position == s.since {
+		s.since = it.End()
+	}
+	s.current, s.pos = &s.item, s.item.End()
 	return true
 }
 
@@ -134,8 +140,8 @@ func (s *Scanner) NextWhole() bool {
 	if it.Position-s.since < Page && s.overlapped(it.End()) {
 		return false
 	}
-	if it.BaseOffset < s.expect {
-		s.since = it.Position
+	if it.BaseOffset < s.expect || it.Position == s.since {
+		s.since, s.first, s.led = it.Position, it.BaseOffset, s.expect
 	}
 	s.current, s.pos, s.expect = it, it.End(), it.LastOffset+1
 	s.behind = [2]int64{s.behind[1], s.expect}

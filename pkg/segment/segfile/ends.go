@@ -16,10 +16,12 @@ type Ends struct {
 	MaxTimestamp int64 // −1 if no batch has one
 	Last         batch.Header
 	Position     int64 // after that
+	Rest         int64 // bytes from there on
 	Batches      int64 // read
 	Records      int64
 	Bytes        int64
 	Damage       *batch.CorruptionError // the first that was met
+	Doubted      bool                   // some of the damage is doubtful batches
 	// Indexed means that both indexes are clean and their last entries hold up.
 	Indexed bool
 	// Sealed means that the time index also ends with the largest timestamp.
@@ -71,7 +73,7 @@ func (f *File) readTail(from Place, entry index.TimeEntry) (e Ends, seen bool, e
 	for s.Next() {
 		it := s.Item()
 		if it.Kind != scan.Intact {
-			if e.Damage == nil {
+			if e.Doubted = e.Doubted || it.Kind == scan.Doubtful; e.Damage == nil {
 				e.Damage = it.Corruption(f.Path)
 			}
 			continue
@@ -81,6 +83,7 @@ func (f *File) readTail(from Place, entry index.TimeEntry) (e Ends, seen bool, e
 		e.Batches, e.Records, e.Bytes = e.Batches+1, e.Records+int64(it.Count), e.Bytes+it.Length
 		seen = seen || it.MaxTimestamp == entry.Timestamp && it.BaseOffset <= entry.Offset && entry.Offset <= it.LastOffset
 	}
+	e.Rest = f.Size - e.Position
 	return e, seen, s.Err()
 }
 

@@ -49,20 +49,19 @@ func (f *File) HoleAfter(last batch.Header, position int64) (*chain.Hole, error)
 	return hole, failed
 }
 
-// HoleAtEnd is HoleAfter for a caller that has not read the segment. It also
-// reports whether damage ends that.
-func HoleAtEnd(ctx context.Context, ref Ref) (_ *chain.Hole, torn bool, err error) {
+// HoleAtEnd is HoleAfter for a caller that has not read the segment.
+func HoleAtEnd(ctx context.Context, ref Ref) (*chain.Hole, Ends, error) {
 	f, err := Open(ctx, ref)
 	if err != nil {
-		return nil, false, err
+		return nil, Ends{}, err
 	}
 	defer f.Close()
 	ends, err := f.Ends()
 	if err != nil {
-		return nil, false, err
+		return nil, ends, err
 	}
 	hole, err := f.HoleAfter(ends.Last, ends.Position)
-	return hole, ends.Position < f.Size, err
+	return hole, ends, err
 }
 
 // HoleBefore finds offsets that are lost before a partition's first segment, or,

@@ -188,6 +188,9 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names, snapshots
 	}
 	defer f.Close()
 	head, whole, err := f.batchAt(0)
+	if second, ok := f.headerAt(head.Size); whole && ok && head.BaseOffset == ref.Base && second.BaseOffset < ref.Base {
+		head = second // a flipped bit may have made the first agree with a wrong name
+	}
 	inside := whole && head.BaseOffset >= ref.Base && (ref.Ceiling == 0 || head.BaseOffset < ref.Ceiling)
 	if err != nil || inside && head.BaseOffset == ref.Base || f.Size == 0 && ref.Ceiling == 0 {
 		return m, false, err

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/chain"
 	"logtool/pkg/segment/scan"
 )
@@ -35,6 +36,8 @@ type Reader struct {
 	afterGap  bool             // the last batch did not
 	gaps      int              // so many did not
 	sequences *chain.Sequences // once there has been a gap
+	snapshots *chain.Snapshots // the same
+	last      batch.Header     // of the last batch read, if it has a producer
 	aligned   int64            // the last batch that starts where a page does
 	ended     bool
 
@@ -59,7 +62,7 @@ type held struct {
 // Scan reads the segment from opts.Start.
 func (f *File) Scan(opts scan.Options) *Reader {
 	r := &Reader{file: f, opts: opts, scanner: f.scanner(opts), next: max(f.Base, opts.Expect, 0), position: opts.Start, epoch: -1}
-	r.given = r.next
+	r.given, r.last.ProducerID = r.next, -1
 	if c := f.verdict.of(f); c != nil {
 		r.replay(c)
 	}
@@ -145,7 +148,7 @@ func (r *Reader) Alike() []scan.Brief {
 	}
 	run := r.survey.DeferAlike(r.scanner, ceiling)
 	if n := len(run); n > 0 {
-		r.next = run[n-1].LastOffset + 1
+		r.next, r.last = run[n-1].LastOffset+1, batch.Header{}
 	}
 	return run
 }

@@ -111,20 +111,26 @@ func (f *File) judge(survey *scan.Survey) (*chain.Chain, error) {
 	times, err2 := f.Times.Load()
 	e := evidence.Segment{Base: f.Base, Ceiling: f.Ceiling, Offsets: index.Offsets{Base: f.Base, Data: offsets}, Times: index.Times{Base: f.Base, Data: times}}
 	e.Preallocated, e.Edited, e.Cut = f.Shifted || f.Offsets.Padded || f.Times.Padded, f.Shifted, f.Shifted || f.Cut
-	err := errors.Join(err1, err2)
-	beside := f.Beside
-	if err == nil && beside == nil && f.Base >= 0 && f.Source != nil {
-		beside, err = evidence.Around(f.Source, filepath.Dir(f.Path))
-	}
-	if err == nil && beside != nil && f.Base >= 0 {
-		err = beside.Testify(&e)
-	}
-	if err != nil {
+	if err := errors.Join(err1, err2, f.testify(&e)); err != nil {
 		return nil, err
 	}
 	c := chain.Resolve(survey, e)
 	f.verdict.keep(f, &c)
 	return &c, nil
+}
+
+// testify adds what the rest of the partition claims of the file.
+func (f *File) testify(e *evidence.Segment) (err error) {
+	beside := f.Beside
+	if f.Base < 0 || beside == nil && f.Source == nil {
+		return nil
+	}
+	if beside == nil {
+		if beside, err = evidence.Around(f.Source, filepath.Dir(f.Path)); err != nil {
+			return err
+		}
+	}
+	return beside.Testify(e)
 }
 
 // resolveStretch settles the queue, it and what follows by their own evidence.

@@ -123,7 +123,13 @@ func (f *File) vouched(i int) bool {
 	if err != nil || e.Position < 0 {
 		return false
 	}
-	var h batch.Header
-	head, _ := source.ReadRange(f.Log, f.Path, e.Position, batch.HeaderSize)
-	return h.Parse(head) == nil && h.BaseOffset >= f.Base && h.BaseOffset <= e.Offset && e.Position+h.Size <= f.Size
+	h, ok := f.headerAt(e.Position)
+	return ok && h.BaseOffset >= f.Base && h.BaseOffset <= e.Offset
+}
+
+// headerAt reads a header, unchecked, of a batch that ends within the file.
+func (f *File) headerAt(position int64) (h batch.Header, ok bool) {
+	head, _ := source.ReadRange(f.Log, f.Path, position, batch.HeaderSize)
+	ok = h.Parse(head) == nil && position+h.Size <= f.Size
+	return h, ok
 }
