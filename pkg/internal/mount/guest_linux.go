@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -22,6 +23,8 @@ const (
 	zonesAhead = 16
 	// zonesKept is for readers that go side by side, or look back.
 	zonesKept = 8
+	// longestPause bounds the wait for pages that the kernel is still reading ahead.
+	longestPause = 200 * time.Millisecond
 )
 
 // visited notes which pages of a file are not cached before any read can bring
@@ -99,7 +102,12 @@ func (f *visited) enter(first, last int64) {
 
 func (f *visited) drop(zone int64) {
 	for _, s := range f.absent[zone] {
-		_ = f.raw.Control(func(fd uintptr) { _ = unix.Fadvise(int(fd), s.position, s.length, unix.FADV_DONTNEED) })
+		_ = f.raw.Control(func(fd uintptr) {
+			for pause := 50 * time.Microsecond; pause < longestPause && arriving(fd, s); pause *= 2 {
+				time.Sleep(pause)
+			}
+			_ = unix.Fadvise(int(fd), s.position, s.length, unix.FADV_DONTNEED)
+		})
 	}
 	delete(f.absent, zone)
 }
@@ -111,6 +119,20 @@ func (f *visited) Close() error {
 		f.drop(zone)
 	}
 	return f.File.Close()
+}
+
+// arriving reports whether the kernel is still reading some of a stretch ahead. It drops no such page.
+// Only Linux 6.5 and later tell.
+func arriving(fd uintptr, s stretch) bool {
+	var count unix.Cachestat_t // unlike uncached, this counts a page as soon as it is asked for
+	if unix.Cachestat(uint(fd), &unix.CachestatRange{Off: uint64(s.position), Len: uint64(s.length)}, &count, 0) != nil || count.Cache == 0 {
+		return false
+	}
+	there := s.length
+	for _, not := range uncached(fd, s.position, s.length) {
+		there -= not.length
+	}
+	return int64(count.Cache)*int64(os.Getpagesize()) > there
 }
 
 // uncached lists the pages of a zone that are not in the page cache. It lists none if it
