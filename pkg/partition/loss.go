@@ -32,7 +32,7 @@ func (p *Partition) checkLog(log *logview.Log, logDir *evidence.LogDir) (*chain.
 	} else if err == nil {
 		lost, ends, err = segfile.HoleAtEnd(ctx, refs[len(refs)-1])
 	}
-	if ends.Doubted && files.Closed() { // that witness is about to be set aside
+	if ends.Doubted && (files.Closed() || lost != nil && lost.Acknowledged) { // OpenActive does not hear those witnesses
 		return nil, fmt.Errorf("%w, and is not just a torn tail; run logtool recover", ends.Damage)
 	}
 	if lost != nil && lost.Acknowledged && ends.Rest == 0 { // a cut is reported

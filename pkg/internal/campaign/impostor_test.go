@@ -7,14 +7,14 @@ import (
 
 // impostors finds the batches that were never the victim's, or not at those
 // offsets, and that nothing on the disk contradicts. Batches that lie back to
-// back stand or fall together, unless their offsets show that two faults put them there.
+// back stand or fall together, but a page that begins with a batch shows nothing of the one before.
 func (d *damage) impostors() (credible []stored) {
 	for _, s := range d.victim.segments {
 		found, _ := carve(d.log(s))
 		found = slices.DeleteFunc(found, func(b stored) bool { return d.own(b) != nil })
 		for len(found) > 0 {
 			n := 1
-			for n < len(found) && found[n].position == found[n-1].end() && found[n].base > found[n-1].last && (found[n].position%pageSize != 0 || found[n].base == found[n-1].last+1) {
+			for n < len(found) && found[n].position == found[n-1].end() && found[n].base > found[n-1].last && found[n].position%pageSize != 0 {
 				n++
 			}
 			if run := found[:n]; d.fits(s, run) && !slices.ContainsFunc(run, func(b stored) bool { return d.contradicted(s, b) }) {

@@ -82,7 +82,8 @@ func (t *trial) attempt(args ...string) (out output) {
 // run is for a command that has no reason to exit 2.
 func (t *trial) run(args ...string) output {
 	out := t.attempt(args...)
-	if out.exit > 1 {
+	// A replica shows up the foreign batches that nothing here does.
+	if out.exit > 1 && (len(t.credible) == 0 || !strings.Contains(string(out.stderr), "has diverged")) {
 		t.fail("exit 2", "%s: %s", args[0], out.stderr)
 	}
 	return out

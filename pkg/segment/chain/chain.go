@@ -36,6 +36,7 @@ type court struct {
 	doubted []bool // of those: it may be the log's after all
 	proven  []bool // of those: by more than suspicion
 
+	known    Snapshots
 	said     []testimony
 	credible witnesses // that speak for something in the file
 	dense    bool      // the file shows no sign of compaction
@@ -69,8 +70,10 @@ func Resolve(survey *scan.Survey, e evidence.Segment) Chain {
 	c.doubtShifted(kept)
 	c.doubtContested(kept, 1)
 	c.doubtTainted(kept)
+	c.doubtBlocks(kept)
 	for round := 0; round < maxRounds && c.reviewRejected(kept); round++ {
 	}
+	c.doubtOverruns(kept)
 	chain := c.verdict(kept)
 	chain.End = end
 	return chain

@@ -114,7 +114,7 @@ func (c *court) indexedAt(it *scan.Item, want int64) bool {
 func (c *court) judgeFirst(kept []bool) (found bool) {
 	for i := 1; i+1 < len(c.items); i++ {
 		it, after := &c.items[i], &c.items[i+1]
-		if !kept[i] || kept[i-1] || !after.Kind.Ordered() || c.joined(i+1) || c.said[i].pro != 0 || it.Length != it.Size {
+		if !kept[i] || kept[i-1] || !after.Kind.Ordered() || c.joined(i+1) || c.tiled(i+1) || c.said[i].pro != 0 || it.Length != it.Size {
 			continue
 		}
 		reached := !c.items[i-1].Kind.Ordered() && it.Position%scan.Page >= scan.Page-unsummed && (it.BaseOffset == c.Base || c.said[i].con&^hearsay != 0 || !after.Follows(it) && after.Position%scan.Page != 0)

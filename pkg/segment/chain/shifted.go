@@ -43,15 +43,23 @@ func (c *court) doubtShifted(kept []bool) {
 	var sequences Sequences
 	var shifted []int
 	for i := range c.items {
+		if other := c.clashesWith(i, kept); other >= 0 {
+			shifted = append(shifted, i, other)
+		}
 		if !kept[i] || c.items[i].Length != c.items[i].Size {
 			sequences = Sequences{}
 			continue
 		}
 		lacking, position := sequences.Add(&c.items[i])
-		if lacking > 0 && c.canMove(i, +1, lacking, kept) || c.said[i].con&snapshots != 0 && !c.Cut && (c.canMove(i, +1, 1, kept) || c.canMove(i, -1, 1, kept)) {
+		suitsSnapshots := func(by int64) bool {
+			moved := c.items[i].Header
+			moved.BaseOffset, moved.LastOffset = moved.BaseOffset+by, moved.LastOffset+by
+			return !c.known.Against(&moved)
+		}
+		if lacking > 0 && c.canMove(i, kept, func(by int64) bool { return by >= lacking }) || c.said[i].con&snapshots != 0 && !c.Cut && c.canMove(i, kept, suitsSnapshots) {
 			shifted = append(shifted, i)
 		}
-		if lacking > 0 && c.canMove(c.itemAt(position), -1, lacking, kept) {
+		if lacking > 0 && c.canMove(c.itemAt(position), kept, func(by int64) bool { return -by >= lacking }) {
 			shifted = append(shifted, c.itemAt(position))
 		}
 	}
@@ -60,9 +68,18 @@ func (c *court) doubtShifted(kept []bool) {
 	}
 }
 
-// canMove reports whether one bit would move item i by at least so much, up or down, and leave it
-// between its neighbours.
-func (c *court) canMove(i int, direction, least int64, kept []bool) bool {
+// clashesWith names the neighbour that lost to kept item i, if a flipped bit in i explains the clash as well; else −1.
+func (c *court) clashesWith(i int, kept []bool) int {
+	for _, j := range []int{i - 1, i + 1} {
+		if j >= 0 && j < len(kept) && !c.dense && kept[i] && !kept[j] && c.candidate(j) && c.said[i].pro == 0 && c.said[j].con&^hearsay == 0 && c.movable(i) && !c.parted(max(i, j)) {
+			return j
+		}
+	}
+	return -1
+}
+
+// canMove reports whether one bit would move item i by a distance that helps, and leave it between its neighbours.
+func (c *court) canMove(i int, kept []bool, helps func(by int64) bool) bool {
 	it, low, high := &c.items[i], c.Floor, c.Ceiling
 	if i > 0 && kept[i-1] {
 		low = c.items[i-1].LastOffset + 1
@@ -74,7 +91,7 @@ func (c *court) canMove(i int, direction, least int64, kept []bool) bool {
 		return false
 	}
 	for bit := range 31 {
-		if v := it.BaseOffset ^ 1<<bit; (v-it.BaseOffset)*direction >= least && low <= v && (direction < 0 || v+it.Span() <= high) {
+		if v := it.BaseOffset ^ 1<<bit; low <= v && (v < it.BaseOffset || v+it.Span() <= high) && helps(v-it.BaseOffset) {
 			return true
 		}
 	}

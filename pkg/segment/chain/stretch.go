@@ -155,7 +155,7 @@ func (c *court) loose(s stretch) bool {
 func (c *court) unsupported(s stretch) bool { return c.short(s) && c.testimony(s).pro == 0 }
 
 // Horizon is how much must follow on from a batch's start before a reader gives the batch out.
-// A misplaced page shows within it.
+// A misplaced page shows within it. A file's first batches wait for a whole extent.
 const Horizon = 16 << 10
 
 // short reports whether one misdirected write may cover a stretch. Where nothing is amiss

@@ -33,6 +33,7 @@ var witnessNames = []string{"the offset index", "the time index", "the leader ep
 type testimony struct {
 	pro, con witnesses
 	padded   bool // an entry is against it that a truncation may have left in a padded index
+	odd      bool // a sound log seldom has this against it, and it counts only beside damage
 }
 
 func (t *testimony) note(w witnesses, pro, con bool) {
@@ -51,13 +52,14 @@ func (c *court) hear() {
 		entries[i] = c.Offsets.At(i)
 	}
 	slices.SortFunc(entries, func(a, b index.OffsetEntry) int { return cmp.Compare(a.Position, b.Position) })
-	known := SnapshotsOf(c.Segment)
+	c.known = SnapshotsOf(c.Segment)
 	c.said = make([]testimony, len(c.items))
-	current := 0 // a time entry is borne out here, so those before it were not left by a truncation
+	passed := c.Base // the offset in the entry before those
+	current := 0     // a time entry is borne out here, so those before it were not left by a truncation
 	for i := range c.items {
 		it, t := &c.items[i], &c.said[i]
 		for len(entries) > 0 && entries[0].Position < it.Position {
-			entries = entries[1:]
+			passed, entries = entries[0].Offset, entries[1:]
 		}
 		// A salvage puts markers where the witnesses still have the batches that were lost.
 		if !it.Kind.Ordered() || it.Length != it.Size || it.Attributes.Has(batch.Control) && (c.Edited || within(c.Accepted, it.BaseOffset, it.LastOffset)) {
@@ -66,25 +68,33 @@ func (c *court) hear() {
 		if len(entries) > 0 && entries[0].Position < it.End() && entries[0] != (index.OffsetEntry{Offset: c.Base}) {
 			e := entries[0] // a follower's may name a later batch of the same fetch
 			t.note(offsetIndex, e.Position == it.Position && e.Offset == it.LastOffset, e.Position != it.Position || e.Offset < it.BaseOffset)
+		} else if len(entries) > 0 && entries[0].Offset > passed {
+			t.note(offsetIndex, false, entries[0].Offset <= it.LastOffset)
 		}
+		exact := false
 		if n := sort.Search(c.Times.Len(), func(n int) bool { return c.Times.At(n).Offset >= it.BaseOffset }); n < c.Times.Len() {
 			e := c.Times.At(n)
 			// An entry may name any offset of its batch, so a small shift leaves it true.
-			named := e.Offset == it.LastOffset || e.Offset < it.LastOffset && (!c.dense || c.joined(i) || c.joined(i+1))
+			exact = e.Offset == it.LastOffset
+			named := exact || e.Offset < it.LastOffset && (!c.dense || c.joined(i) || c.joined(i+1))
 			t.note(timeIndex, named && e.Timestamp == it.MaxTimestamp, it.MaxTimestamp > e.Timestamp || e.Offset <= it.LastOffset && e.Timestamp != it.MaxTimestamp)
 		}
 		if t.pro&timeIndex != 0 {
 			current = i
 		}
 		if n := c.epochsTo(it.BaseOffset); n > 0 && it.LeaderEpoch >= 0 {
-			t.note(epochs, false, it.LeaderEpoch < c.Epochs[n-1].Epoch || it.LeaderEpoch > c.Epochs[n-1].Epoch && n < len(c.Epochs))
+			t.note(epochs, false, it.LeaderEpoch < c.Epochs[n-1].Epoch || it.LeaderEpoch > c.Epochs[n-1].Epoch && (n < len(c.Epochs) || c.Closed || c.Ceiling > 0))
 			t.note(epochs, false, n < len(c.Epochs) && c.Epochs[n].StartOffset <= it.LastOffset && c.Epochs[n].Epoch > it.LeaderEpoch)
 			t.note(hearsay, false, it.LeaderEpoch > c.Epochs[n-1].Epoch)
+			t.odd = it.LeaderEpoch > c.Epochs[n-1].Epoch && t.con&epochs == 0 && !OneBit(int64(it.LeaderEpoch), int64(c.items[max(i-1, 0)].LeaderEpoch))
 		}
-		for _, p := range known {
+		for _, p := range c.known {
 			p.hear(it, t)
 		}
 		t.note(hearsay, false, c.pastCleanStop(it))
+		if !exact && t.con&(offsetIndex|snapshots) != 0 {
+			t.pro &^= timeIndex
+		}
 		c.credible |= t.pro
 	}
 	for i := 0; c.Preallocated && i < len(c.items); i++ {
@@ -94,6 +104,12 @@ func (c *court) hear() {
 		}
 		t.padded, t.con = t.con&stale != 0 && !c.Edited, t.con&^stale
 	}
+}
+
+// displacesAbort reports whether a batch has an offset at which the transaction index has another's abort.
+func (c *court) displacesAbort(it *scan.Item) bool {
+	n := sort.Search(c.Aborts.Len(), func(n int) bool { return c.Aborts.At(n).LastOffset >= it.BaseOffset })
+	return n < c.Aborts.Len() && c.Aborts.At(n).LastOffset <= it.LastOffset && (it.Marker != batch.Abort || it.ProducerID != c.Aborts.At(n).ProducerID)
 }
 
 func (c *court) pastCleanStop(it *scan.Item) bool {
@@ -125,9 +141,13 @@ func (known Snapshots) Against(h *batch.Header) bool {
 	return t.con&snapshots != 0
 }
 
+// unexpired is how many milliseconds a broker is sure to remember a producer for. Its default is a day.
+const unexpired = 3_600_000
+
 // producers is a snapshot, with the numbers of its entries in two orders.
 type producers struct {
 	offset       int64
+	newest       int64 // timestamp
 	list         []checkpoint.Producer
 	byID, byLast []int32
 }
@@ -135,7 +155,7 @@ type producers struct {
 func producersOf(offset int64, list []checkpoint.Producer) producers {
 	p := producers{offset: offset, list: list, byID: make([]int32, len(list))}
 	for i := range p.byID {
-		p.byID[i] = int32(i)
+		p.byID[i], p.newest = int32(i), max(p.newest, list[i].Timestamp)
 	}
 	p.byLast = slices.Clone(p.byID)
 	slices.SortFunc(p.byID, func(a, b int32) int { return cmp.Compare(list[a].ID, list[b].ID) })
@@ -147,7 +167,9 @@ func (p producers) hear(it *scan.Item, t *testimony) {
 	if n := sort.Search(len(p.list), func(n int) bool { return p.list[p.byLast[n]].LastOffset >= it.BaseOffset }); n < len(p.list) && p.list[p.byLast[n]].LastOffset <= it.LastOffset {
 		e := p.list[p.byLast[n]]
 		same := e.ID == it.ProducerID && e.LastOffset == it.LastOffset && e.LastSequence == lastOf(it).sequence
-		t.note(snapshots, same && e.Timestamp == it.MaxTimestamp, !same)
+		// A marker gives the entry its own time, and a cleaner may have removed the newest record.
+		timed := !it.Attributes.Has(batch.Transactional) && int64(it.Count) == it.Span()
+		t.note(snapshots, same && e.Timestamp == it.MaxTimestamp, !same || timed && e.Timestamp != it.MaxTimestamp)
 	}
 	var e checkpoint.Producer
 	n, listed := slices.BinarySearchFunc(p.byID, it.ProducerID, func(i int32, id int64) int { return cmp.Compare(p.list[i].ID, id) })
@@ -158,6 +180,7 @@ func (p producers) hear(it *scan.Item, t *testimony) {
 	case !sequenced(it) || listed && e.LastOffset < 0:
 	case !listed:
 		t.note(hearsay, false, it.LastOffset < p.offset)
+		t.odd = t.odd || it.LastOffset < p.offset && len(p.list) > 0 && it.MaxTimestamp > p.newest-unexpired
 	case it.BaseOffset >= p.offset: // a follower never saw what the leader's cleaner had removed
 		t.note(snapshots, false, !at.leadsTo(firstOf(it), it.BaseOffset-e.LastOffset-1))
 		t.note(hearsay, false, !at.leadsTo(firstOf(it), it.BaseOffset-p.offset))

@@ -74,6 +74,7 @@ type Segment struct {
 	// Entries of the indexes have no checksum, but are as exact as a header.
 	Offsets index.Offsets
 	Times   index.Times
+	Aborts  index.Aborts
 	// Preallocated indexes may still hold entries that a truncation dropped.
 	Preallocated bool
 	// Edited means that a repair has changed the log, and not yet the files beside it.

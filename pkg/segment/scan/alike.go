@@ -103,7 +103,7 @@ func (s *Survey) DeferAlike(from *Scanner, ceiling int64) []Brief {
 
 func (s *Scanner) alike(ceiling int64) []Brief {
 	a := s.ahead
-	if a == nil || s.err != nil || s.since > 0 && s.pos-s.since < Page {
+	if a == nil || s.err != nil || s.since > 0 && s.pos-s.since < overlapReach {
 		return nil
 	}
 	if !a.brief.Load() {

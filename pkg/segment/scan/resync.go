@@ -155,23 +155,27 @@ func (s *Scanner) mayBeMisplaced(c *claim, r run) bool {
 // alone: it begins with zeros, the high bytes of its offset.
 const Slack = 7
 
-// overlapped reports whether no batch starts at end, near a page's edge, but one does
-// just before it. What ends there may be a misplaced page's, over the zeros of that one,
-// unless the index ties it to its place and nothing does so for the other.
-func (s *Scanner) overlapped(end int64) bool {
-	edge := (end + Page - 1) / Page * Page
+// overlapReach is how far into a run a batch may still give way to another.
+const overlapReach = 3 * Page
+
+// overlapped reports whether a batch that ends near a page's edge must give way to one that
+// starts just before its end, over the same zeros. One of the two came with a misplaced page.
+func (s *Scanner) overlapped(it *Item) bool {
+	end := it.End()
+	edge := (end + Slack) / Page * Page
 	var h batch.Header
-	if edge-end >= Slack || s.wholeAt(end, &h) {
+	if s.wholeAt(end, &h) {
 		return false
 	}
 	for at := edge - Slack; at < end; at++ {
-		if s.wholeAt(at, &h) && h.BaseOffset>>(64-8*(end-at)) == 0 {
-			if s.stream != nil || !s.runAt(s.since, end).indexed {
-				return true
-			}
-			other := s.runAt(at, -1)
-			return other.indexed || other.end > edge+Page+Slack || s.endsAt(other.end)
+		if end-at > Slack || !s.wholeAt(at, &h) || h.BaseOffset>>(64-8*(end-at)) != 0 {
+			continue
 		}
+		if lone := it.Position-s.since < Page; s.stream != nil || lone && s.since > 0 && !s.runAt(s.since, end).indexed {
+			return lone
+		}
+		other := s.runAt(at, -1)
+		return other.indexed || other.end > edge+Page+Slack || s.endsAt(other.end)
 	}
 	return false
 }

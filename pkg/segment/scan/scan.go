@@ -119,7 +119,7 @@ func (s *Scanner) Next() bool {
 		return false
 	}
 	// A flipped bit within a page does not part what lies around it.
-	if it := &s.item; it.Kind != BadChecksum || it.Size != it.Length || it.Position/Page != it.End()/Page || it.Position == s.since {
+	if it := &s.item; !it.OneBit && (it.Kind != BadChecksum || it.Size != it.Length) || it.Position/Page != it.End()/Page || it.Position == s.since {
 		s.since = it.End()
 	}
 	s.current, s.pos = &s.item, s.item.End()
@@ -137,7 +137,7 @@ func (s *Scanner) NextWhole() bool {
 			return false
 		}
 	}
-	if it.Position-s.since < Page && s.overlapped(it.End()) {
+	if it.Position-s.since < overlapReach && (it.End()+Slack)%Page <= 2*Slack && s.overlapped(it) {
 		return false
 	}
 	if it.BaseOffset < s.expect || it.Position == s.since {

@@ -82,7 +82,7 @@ func (r *Reader) disowned(h *batch.Header) bool {
 		}
 		r.snapshots = new(chain.SnapshotsOf(e))
 	}
-	return h.Size == 0 || r.snapshots.Against(h) // one that was skimmed over is not known
+	return h.Size == 0 && len(*r.snapshots) > 0 || r.snapshots.Against(h) // one that was skimmed over is not known
 }
 
 // deposed reports whether the checkpoint has a later leader at an offset than that of an epoch.

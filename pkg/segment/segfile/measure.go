@@ -106,17 +106,26 @@ func baseByTimes(ctx context.Context, ref Ref) (int64, error) {
 	r := f.scanner(scan.Options{})
 	defer r.Close()
 	other, newest := int64(-1), x.At(x.Len()-1)
-	for r.Next() {
+	// Batches in a row may share a timestamp, so under a name that is nearly right an entry may fit by chance.
+	const decisive = 3
+	lead, fits := 0, false
+	for lead < decisive && r.Next() {
 		it := r.Item()
 		if it.Kind != scan.Intact {
 			continue
 		}
 		n := sort.Search(x.Len(), func(n int) bool { return x.At(n).Offset >= it.LastOffset })
 		if n < x.Len() && x.At(n) == (index.TimeEntry{Timestamp: it.MaxTimestamp, Offset: it.LastOffset}) {
-			return f.Base, nil
-		} else if other < 0 && it.Position > 0 && it.MaxTimestamp == newest.Timestamp {
+			lead, fits = lead+1, true
+		} else if n > 0 && x.At(n-1).Offset >= it.BaseOffset && it.Count == int32(it.Span()) || n < x.Len() && x.At(n).Offset == it.LastOffset {
+			lead--
+		}
+		if other < 0 && it.Position > 0 && it.MaxTimestamp == newest.Timestamp {
 			other = f.Base + it.LastOffset - newest.Offset
 		}
+	}
+	if fits && (lead > 0 || other < 0) {
+		other = f.Base
 	}
 	return other, r.Err()
 }

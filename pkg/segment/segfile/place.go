@@ -235,6 +235,9 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names, snapshots
 		}
 		if crowded && m.First < 0 {
 			m.First, m.Last = reach, reach
+			if torn, _ := f.headerAt(0); torn.Size > f.Size && torn.BaseOffset > reach { // it has less than one batch
+				m.First, m.Last = torn.BaseOffset, torn.BaseOffset
+			}
 			m.core = m.Extent
 		}
 	}

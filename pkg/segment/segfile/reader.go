@@ -194,7 +194,9 @@ func (r *Reader) readAhead() {
 		r.resolve(it)
 		return
 	}
-	r.push(it)
+	if r.push(it); r.position == 0 && it.End() <= scan.Extent && !r.file.stream() {
+		return
+	}
 	// A batch after a gap waits for the next one, however large it is.
 	for n := len(r.queue); r.ripe < n && it.End()-r.queue[r.ripe].Position >= chain.Horizon && (r.ripe < n-1 || !r.afterGap); {
 		r.ripe++

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"logtool/pkg/internal/layout"
 	"logtool/pkg/internal/source"
 	"logtool/pkg/segment/batch"
 	"logtool/pkg/segment/chain"
@@ -111,12 +112,21 @@ func (f *File) judge(survey *scan.Survey) (*chain.Chain, error) {
 	times, err2 := f.Times.Load()
 	e := evidence.Segment{Base: f.Base, Ceiling: f.Ceiling, Offsets: index.Offsets{Base: f.Base, Data: offsets}, Times: index.Times{Base: f.Base, Data: times}}
 	e.Preallocated, e.Edited, e.Cut = f.Shifted || f.Offsets.Padded || f.Times.Padded, f.Shifted, f.Shifted || f.Cut
-	if err := errors.Join(err1, err2, f.testify(&e)); err != nil {
+	if err := errors.Join(err1, err2, f.testify(&e), f.addAborts(&e)); err != nil {
 		return nil, err
 	}
 	c := chain.Resolve(survey, e)
 	f.verdict.keep(f, &c)
 	return &c, nil
+}
+
+func (f *File) addAborts(e *evidence.Segment) error {
+	if f.Base < 0 || f.Source == nil {
+		return nil
+	}
+	aborts, err := evidence.Aborts(f.Source, f.Sidecar(layout.TxnIndex))
+	e.Aborts = aborts.Claims
+	return err
 }
 
 // testify adds what the rest of the partition claims of the file.
