@@ -6,7 +6,6 @@ import (
 	"errors"
 	"iter"
 	"math"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"sync"
@@ -215,7 +214,7 @@ func (e *engine) startReaders() {
 		readers.Go(func() {
 			for range p.WatchHighWaterMark(ctx) {
 				var stretch []partition.Record
-				for r, err := range read(p.StartOffset() + rand.Int64N(8)) {
+				for r, err := range read(p.StartOffset() + int64(len(stretches)%8)) {
 					if err == nil {
 						stretch = append(stretch, r)
 					} else if ctx.Err() == nil && !errors.Is(err, partition.ErrDeleted) && !errors.Is(err, partition.ErrTruncated) {

@@ -237,6 +237,11 @@ func (b *bench) scale() error {
 	if err := errors.Join(err1, err2, limited(big).prints(`"ok":true`, `"partitions":4000`)); err != nil {
 		return err
 	}
+	for _, m := range []made{whole, tenth} { // verify caches nothing by itself
+		if _, err := program("cat", m.log).run(nil); err != nil {
+			return err
+		}
+	}
 	for _, c := range []struct {
 		work         string
 		whole, tenth job
