@@ -94,7 +94,7 @@ func (t *trial) checkRepaired(m *mending, after disk, fromReplica bool) {
 	} else {
 		t.checkReported("loss not in recover", m.lost, have)
 	}
-	if r := t.verify(); r.exit == 1 {
+	if r := t.verify(); r.exit == 1 && (len(t.credible) == 0 || !r.has("doubtful-batches")) { // a rebuilt witness may show up an impostor
 		t.fail("error after repair", "%s", r.complaint())
 	}
 	if t.kind != "transactional" || len(log) == 0 || len(t.credible) > 0 {

@@ -56,7 +56,7 @@ func (c *court) doubtShifted(kept []bool) {
 			moved.BaseOffset, moved.LastOffset = moved.BaseOffset+by, moved.LastOffset+by
 			return !c.known.Against(&moved)
 		}
-		if lacking > 0 && c.canMove(i, kept, func(by int64) bool { return by >= lacking }) || c.said[i].con&snapshots != 0 && !c.Cut && c.canMove(i, kept, suitsSnapshots) {
+		if lacking > 0 && c.canMove(i, kept, func(by int64) bool { return by >= lacking }) || c.said[i].con&snapshots != 0 && sequenced(&c.items[i]) && !c.Cut && c.canMove(i, kept, suitsSnapshots) {
 			shifted = append(shifted, i)
 		}
 		if lacking > 0 && c.canMove(c.itemAt(position), kept, func(by int64) bool { return -by >= lacking }) {

@@ -119,8 +119,10 @@ func (s *Scanner) Next() bool {
 		return false
 	}
 	// A flipped bit within a page does not part what lies around it.
-	if it := &s.item; !it.OneBit && (it.Kind != BadChecksum || it.Size != it.Length) || it.Position/Page != it.End()/Page || it.Position == s.since {
+	if it := &s.item; !it.OneBit && (it.Kind != BadChecksum || it.Size != it.Length) || it.Position/Page != it.End()/Page {
 		s.since = it.End()
+	} else if it.Position == s.since {
+		s.first, s.led = it.BaseOffset, s.expect
 	}
 	s.current, s.pos = &s.item, s.item.End()
 	return true

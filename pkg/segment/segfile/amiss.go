@@ -72,7 +72,7 @@ func (r *Reader) endFits() bool {
 
 // disowned reports whether a snapshot is against a batch that lies beside a gap.
 func (r *Reader) disowned(h *batch.Header) bool {
-	if f := r.file; h.ProducerID < 0 || f.Growing || f.Cut || f.Shifted {
+	if f := r.file; h.ProducerID < 0 || h.Attributes.Has(batch.Control) || f.Growing || f.Cut || f.Shifted {
 		return false
 	}
 	if r.snapshots == nil {

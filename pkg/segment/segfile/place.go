@@ -201,7 +201,7 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names, snapshots
 			return m, false, err
 		}
 	}
-	crowded := reach > ref.Base
+	crowded := reach > ref.Base && (!inside || head.BaseOffset >= reach) // or no other name would make room
 	// A snapshot stands where each segment begins. None is at this name, but one is near it.
 	near := !slices.Contains(snapshots, ref.Base) && slices.ContainsFunc(snapshots, func(at int64) bool {
 		return inside && ref.Base < at && at <= head.BaseOffset || !whole && at == reach && f.Size > 0

@@ -52,7 +52,10 @@ func (f *File) Locate(offset int64) (Place, error) {
 		if err != nil {
 			return Place{}, err
 		}
-		shifted := h.BaseOffset < e.Offset && e.Offset < h.LastOffset // no broker names the inside of a batch
+		shifted := h.BaseOffset < e.Offset && e.Offset < h.LastOffset               // no broker names the inside of a batch
+		if e.Offset < h.LastOffset && h.Magic == 2 && e.Position+h.Size == f.Size { // old ones named its first offset, but nothing follows to bear that out
+			shifted = true
+		}
 		if ok && !shifted && h.BaseOffset >= f.Base && h.BaseOffset <= min(e.Offset, offset) {
 			return Place{e.Position, i, h}, nil
 		}
