@@ -71,7 +71,7 @@ func (c *court) doubtShifted(kept []bool) {
 // clashesWith names the neighbour that lost to kept item i, if a flipped bit in i explains the clash as well; else −1.
 func (c *court) clashesWith(i int, kept []bool) int {
 	for _, j := range []int{i - 1, i + 1} {
-		if j >= 0 && j < len(kept) && !c.dense && kept[i] && !kept[j] && c.candidate(j) && c.said[i].pro == 0 && c.said[j].con&^hearsay == 0 && c.movable(i) && !c.parted(max(i, j)) {
+		if j >= 0 && j < len(kept) && !c.dense && kept[i] && !kept[j] && c.candidate(j) && !c.said[i].pins() && c.said[j].con&^hearsay == 0 && c.movable(i) && !c.parted(max(i, j)) {
 			return j
 		}
 	}
@@ -87,7 +87,7 @@ func (c *court) canMove(i int, kept []bool, helps func(by int64) bool) bool {
 	if i+1 < len(kept) && kept[i+1] {
 		high = c.items[i+1].BaseOffset
 	}
-	if c.said[i].pro != 0 {
+	if c.said[i].pins() {
 		return false
 	}
 	for bit := range 31 {

@@ -33,8 +33,12 @@ var witnessNames = []string{"the offset index", "the time index", "the leader ep
 type testimony struct {
 	pro, con witnesses
 	padded   bool // an entry is against it that a truncation may have left in a padded index
+	vague    bool // no time entry has just its last offset
 	odd      bool // a sound log seldom has this against it, and it counts only beside damage
 }
+
+// pins reports whether a witness has the batch at just its offset.
+func (t *testimony) pins() bool { return t.pro&^timeIndex != 0 || t.pro != 0 && !t.vague }
 
 func (t *testimony) note(w witnesses, pro, con bool) {
 	if pro {
@@ -71,12 +75,11 @@ func (c *court) hear() {
 		} else if len(entries) > 0 && entries[0].Offset > passed {
 			t.note(offsetIndex, false, entries[0].Offset <= it.LastOffset)
 		}
-		exact := false
 		if n := sort.Search(c.Times.Len(), func(n int) bool { return c.Times.At(n).Offset >= it.BaseOffset }); n < c.Times.Len() {
 			e := c.Times.At(n)
 			// An entry may name any offset of its batch, so a small shift leaves it true.
-			exact = e.Offset == it.LastOffset
-			named := exact || e.Offset < it.LastOffset && (!c.dense || c.joined(i) || c.joined(i+1))
+			t.vague = e.Offset != it.LastOffset
+			named := !t.vague || e.Offset < it.LastOffset && (!c.dense || c.joined(i) || c.joined(i+1))
 			t.note(timeIndex, named && e.Timestamp == it.MaxTimestamp, it.MaxTimestamp > e.Timestamp || e.Offset <= it.LastOffset && e.Timestamp != it.MaxTimestamp)
 		}
 		if t.pro&timeIndex != 0 {
@@ -92,7 +95,7 @@ func (c *court) hear() {
 			p.hear(it, t)
 		}
 		t.note(hearsay, false, c.pastCleanStop(it))
-		if !exact && t.con&(offsetIndex|snapshots) != 0 {
+		if t.vague && t.con&(offsetIndex|snapshots) != 0 {
 			t.pro &^= timeIndex
 		}
 		c.credible |= t.pro

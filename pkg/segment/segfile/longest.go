@@ -20,6 +20,7 @@ func mostlyElsewhere(ctx context.Context, ref Ref) (bool, error) {
 // each lies under the other's, and more than misplaced pages would explain. Their other pages may have been misplaced too.
 func exchange(ctx context.Context, refs []Ref, outside []string) error {
 	starts := map[int]int64{}
+	var bare []int // files without a batch, which can bear any name
 	for i, ref := range refs {
 		if ref.Misnamed() || !slices.Contains(outside, ref.Path) {
 			continue
@@ -27,7 +28,10 @@ func exchange(ctx context.Context, refs []Ref, outside []string) error {
 		run, err := longestRunOf(ctx, ref)
 		if err != nil {
 			return err
-		} else if run.barred <= 2*scan.Page && run.bytes <= scan.Page {
+		} else if run.bytes == 0 {
+			bare = append(bare, i)
+		}
+		if run.barred <= 2*scan.Page && run.bytes <= scan.Page {
 			continue
 		}
 		for j, start := range starts {
@@ -39,6 +43,13 @@ func exchange(ctx context.Context, refs []Ref, outside []string) error {
 		}
 		if !refs[i].Misnamed() {
 			starts[i] = run.BaseOffset
+		}
+	}
+	for _, j := range bare {
+		for i := range refs {
+			if start, unplaced := starts[i]; unplaced && start == refs[j].Base && !refs[j].Misnamed() {
+				refs[i].Base, refs[j].Base = refs[j].Base, refs[i].Base
+			}
 		}
 	}
 	return nil
