@@ -106,7 +106,7 @@ func (c *court) newest() (end, indexed int64) {
 // indexedAt reports whether the indexes end just before want, in the gap before a batch.
 func (c *court) indexedAt(it *scan.Item, want int64) bool {
 	_, indexed := c.newest()
-	return indexed == want-1 && it.BaseOffset >= want
+	return indexed == want-1 && it.BaseOffset >= want && !c.Edited // or the repair made the gap
 }
 
 // judgeFirst refutes the first batch after damage if its offset does not lead to the next

@@ -89,7 +89,7 @@ func (c *court) hear() {
 			t.note(epochs, false, it.LeaderEpoch < c.Epochs[n-1].Epoch || it.LeaderEpoch > c.Epochs[n-1].Epoch && (n < len(c.Epochs) || c.Closed || c.Ceiling > 0))
 			t.note(epochs, false, n < len(c.Epochs) && c.Epochs[n].StartOffset <= it.LastOffset && c.Epochs[n].Epoch > it.LeaderEpoch)
 			t.note(hearsay, false, it.LeaderEpoch > c.Epochs[n-1].Epoch)
-			t.odd = it.LeaderEpoch > c.Epochs[n-1].Epoch && t.con&epochs == 0 && !OneBit(int64(it.LeaderEpoch), int64(c.items[max(i-1, 0)].LeaderEpoch))
+			t.odd = it.LeaderEpoch > c.Epochs[n-1].Epoch && t.con&epochs == 0 && (!c.epochFlipped(i) || i > 0 && c.items[i-1].LeaderEpoch == it.LeaderEpoch)
 		}
 		for _, p := range c.known {
 			p.hear(it, t)

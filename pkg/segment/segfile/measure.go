@@ -124,7 +124,7 @@ func baseByTimes(ctx context.Context, ref Ref) (int64, error) {
 			other = f.Base + it.LastOffset - newest.Offset
 		}
 	}
-	if fits && (lead > 0 || other < 0) {
+	if fits && lead >= 0 {
 		other = f.Base
 	}
 	return other, r.Err()
