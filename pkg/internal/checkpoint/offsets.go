@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -68,8 +69,8 @@ func setOffsets(data []byte, to []Offset, padded bool) []byte {
 	for _, line := range to {
 		offsets[line.Partition] = line.Offset
 	}
-	var out []byte
-	for raw := range bytes.Lines(data) {
+	lines := slices.Collect(bytes.Lines(data))
+	for n, raw := range slices.Backward(lines) { // of two lines for one partition, a broker takes the later
 		fields := strings.Fields(string(raw))
 		line, sound := parseOffset(fields)
 		if offset, set := offsets[line.Partition]; sound && set {
@@ -77,10 +78,9 @@ func setOffsets(data []byte, to []Offset, padded bool) []byte {
 			if padded {
 				width = len(fields[2])
 			}
-			out = fmt.Appendf(append(out, raw[:at]...), "%0*d", width, offset)
-			raw = raw[at+len(fields[2]):]
+			lines[n] = fmt.Appendf(nil, "%s%0*d%s", raw[:at], width, offset, raw[at+len(fields[2]):])
+			delete(offsets, line.Partition)
 		}
-		out = append(out, raw...)
 	}
-	return out
+	return slices.Concat(lines...)
 }

@@ -94,7 +94,7 @@ func (c *court) side(i, step int, inPlay func(int) bool) side {
 		switch {
 		case !c.parted(max(i, next)) && (inPlay(next) || !exists(beyond) || inPlay(beyond)):
 			return closed
-		case inPlay(next) && (after.BaseOffset <= before.LastOffset || c.dense && after.BaseOffset > before.LastOffset+1 && !within(c.Accepted, before.LastOffset+1, after.BaseOffset-1)):
+		case inPlay(next) && (after.BaseOffset <= before.LastOffset || c.dense && !c.Edited && after.BaseOffset > before.LastOffset+1 && !within(c.Accepted, before.LastOffset+1, after.BaseOffset-1)):
 			return seam
 		}
 		return open

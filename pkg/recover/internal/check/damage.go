@@ -69,7 +69,7 @@ func (d *Damage) LostOffsets() (first, last *int64) {
 		last = new(max(d.LastOffset, from+d.Span()-1))
 	case d.Kind.Whole():
 		last = new(from + d.Span() - 1)
-	case d.Size >= d.Length && d.BaseOffset >= from && (d.Before == nil || d.Magic >= d.Before.Magic):
+	case d.Size >= d.Length && d.BaseOffset >= from && (d.Before == nil || d.Magic >= d.Before.Magic) && (d.Magic < 2 || int64(d.Count) == d.Span()): // or the damage has reached its header
 		last = &d.LastOffset
 	}
 	if d.Hole != nil && last != nil && *last < d.Hole.Last && d.Code != TornTail {

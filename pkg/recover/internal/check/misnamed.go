@@ -9,10 +9,10 @@ import (
 )
 
 // arrange puts misnamed segments where their batches belong, and reads the log
-// again if there are any. Such a file shows as damage, a hole or an empty neighbour first.
+// again if there are any. Such a file shows as damage, a hole, an empty neighbour or a missing index first.
 func (p *Diagnosis) arrange() error {
 	amiss := func(s *Segment) bool {
-		return len(s.damage)+len(s.holeBefore)+len(s.holeAfter) > 0 || s.Size == 0 && s.Ceiling > 0
+		return len(s.damage)+len(s.holeBefore)+len(s.holeAfter) > 0 || s.Size == 0 && s.Ceiling > 0 || !p.Listing.Has(layout.Name(s.Base, layout.Index))
 	}
 	if p.Live || p.File != "" || p.Once() || slices.ContainsFunc(p.Segments, (*Segment).Swapped) ||
 		!slices.ContainsFunc(p.Segments, amiss) {

@@ -92,6 +92,9 @@ func (p *draft) heal(d *check.Damage) (flips []flip, err error) {
 		if !ok || decoder.Check(data) != nil || decoder.Header().BaseOffset < first || decoder.Header().LastOffset > last {
 			break
 		}
+		if last == math.MaxInt64 && d.Follows && decoder.Header().BaseOffset != first { // nothing after it bears out a gap
+			break
+		}
 		f.Position, first = position, decoder.Header().LastOffset+1
 		flips, position = append(flips, f), position+f.Length
 	}
