@@ -79,6 +79,7 @@ func gistOf(it *scan.Item) gist {
 }
 
 func TestAlikeGivesWhatNextWould(t *testing.T) {
+	briefs := 0 // in any one run, the workers may have listed all before the reader asks for any
 	for name, fault := range faults {
 		seed := uint64(crc32.ChecksumIEEE([]byte(name)))
 		log, end := oddLog(t, rand.New(rand.NewPCG(seed, 1)), fault)
@@ -99,8 +100,8 @@ func TestAlikeGivesWhatNextWould(t *testing.T) {
 			}
 			want, every, one := skim(1)
 			got, some, two := skim(2)
-			if len(every) != len(want) || len(some) > len(want)*9/10 {
-				t.Fatalf("%s, %d: of %d batches, %d came singly without workers and %d with", name, i, len(want), len(every), len(some))
+			if briefs += len(got) - len(some); len(every) != len(want) {
+				t.Fatalf("%s, %d: of %d batches, only %d came singly without workers", name, i, len(want), len(every))
 			}
 			for n, it := range some {
 				if !reflect.DeepEqual(it, every[n]) {
@@ -114,5 +115,8 @@ func TestAlikeGivesWhatNextWould(t *testing.T) {
 				t.Errorf("%s, %d: the items, the survey or the reader differ", name, i)
 			}
 		}
+	}
+	if briefs < 20_000 {
+		t.Errorf("only %d batches came as briefs", briefs)
 	}
 }
