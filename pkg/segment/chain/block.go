@@ -130,7 +130,7 @@ func (c *court) tied(b stretch) bool {
 	var pro, con witnesses
 	for i := b.from; i < b.to; i++ {
 		sameSize = sameSize && c.items[i].Size == c.items[b.from].Size
-		if t := c.said[i]; t.con&^hearsay == 0 {
+		if t := c.said[i]; t.con&^(hearsay|epochs) == 0 {
 			pro |= t.pro
 		}
 		con |= c.said[i].con

@@ -26,6 +26,7 @@ type Scope struct {
 	// Edited has the logs that a plan has changed, so that their indexes are stale,
 	// and whether it has moved batches in each.
 	Edited      map[string]bool
+	Renamed     bool   // its last step has only given files their names
 	Truncated   bool   // the plan ends the log on purpose
 	TailGivenUp bool   // it puts a loss from the end on record
 	TopicID     string // the id that the partition is to have
@@ -168,7 +169,7 @@ func (p *Diagnosis) newSegment(ref segfile.Ref, holder string) *Segment {
 	s := &Segment{Ref: ref, Holder: holder}
 	s.Beside = p.Files
 	s.Shifted, s.Edited = p.Edited[holder]
-	s.Cut = p.Truncated || s.Edited
+	s.Cut = p.Truncated || s.Edited && !p.Renamed
 	return s
 }
 

@@ -39,6 +39,7 @@ type draft struct {
 
 	warnings, refusals []string
 	truncates          bool // it ends the log on purpose
+	renames            bool // the next step does no more than that
 	tailGivenUp        bool
 	levelled           bool // if so, only to follow a later leader
 	allowed            Risks
@@ -81,6 +82,7 @@ func (p *draft) apply(round edits, changes ...plan.Change) (err error) {
 	scope, changed := p.Scope, []string(nil)
 	scope.Edited, scope.Truncated, scope.TailGivenUp = map[string]bool{}, p.truncates, p.tailGivenUp
 	maps.Copy(scope.Edited, p.Edited)
+	scope.Renamed, p.renames = p.renames, false
 	for _, c := range changes {
 		if changed = append(changed, c.Path); !c.Remove && filepath.Ext(c.Path) == layout.Log {
 			scope.Edited[c.Path] = p.Edited[c.Path]
