@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -37,4 +38,16 @@ func TestSoundWorlds(t *testing.T) {
 	if all.passed != all.trials {
 		t.Error(all)
 	}
+}
+
+// Here a file has a lower name, and a flipped bit makes its first batch agree with that.
+func TestBatchesPastANameAreNeitherKeptNorDropped(t *testing.T) {
+	runTrials(t, []uint64{27000021921}, damagedWorld, func(t *trial) {
+		t.damaged.write(t.logs)
+		r := t.check("recover", "--salvage", "--doubtful", "keep")
+		if r.exit != 1 || !strings.Contains(r.complaint(), "offsets 316 to 338 cannot be kept in") {
+			t.fail("wrong refusal", "%s", r.complaint())
+		}
+		t.checkUntouched("untouched batch lost", t.survivors(readDisk(t.logs)))
+	}).report(t)
 }
