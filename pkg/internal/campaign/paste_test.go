@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -22,8 +23,12 @@ func TestPastedAdvice(t *testing.T) {
 	if _, err := exec.LookPath("bash"); err != nil || filepath.Separator != '/' {
 		t.Skip("pasting needs bash")
 	}
+	seeds := asked(t, 10)
+	if len(seeds) > 1 {
+		seeds = slices.Compact(slices.Sorted(slices.Values(append(seeds, rareAdvice...))))
+	}
 	var pasted atomic.Int64
-	all := runTrials(t, asked(t, 10), damagedWorld, func(t *trial) {
+	all := runTrials(t, seeds, damagedWorld, func(t *trial) {
 		if len(t.credible) > 0 { // a replica would rightly be taken to have diverged
 			return
 		}

@@ -8,6 +8,7 @@ import (
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/recover/internal/say"
+	"logtool/pkg/segment/batch"
 )
 
 // Choice is one way to mend a partition, with its cost.
@@ -65,6 +66,11 @@ func (p *draft) choices() (choices []Choice, fix string, err error) {
 		if n := len(healed); n == 0 || healed[n-1].Position+healed[n-1].Length < d.End() {
 			heal.lose(d)
 			whole = whole && d.AtAnEnd()
+		} else if hole, err := p.holeBehind(d, healed[n-1].header); err != nil {
+			return nil, "", err
+		} else if hole != nil {
+			heal.lose(hole)
+			whole = false
 		}
 		healable, doubts = healable || len(healed) > 0, doubts || d.Code == check.DoubtfulBatches
 	}
@@ -85,10 +91,29 @@ func (p *draft) choices() (choices []Choice, fix string, err error) {
 		choices = append(choices, salvage)
 		fix = choices[1].Command
 	}
-	if inside >= 0 {
+	if inside == 0 { // a cut does not settle a loss before it
 		choices = append(choices, p.truncation(ranges[inside], salvage, dropping("--truncate")))
 	}
 	return choices, fix, nil
+}
+
+// holeBehind finds the loss that a range at the end of a rolled segment hides, once it is healed up to last.
+func (p *draft) holeBehind(d *check.Damage, last batch.Header) (*check.Damage, error) {
+	if d.End() < d.Segment.Size || d.Segment.Ceiling == 0 {
+		return nil, nil
+	}
+	f, err := p.Open(d.Segment)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	hole, err := f.HoleAfter(last, d.End())
+	if hole == nil {
+		return nil, err
+	}
+	behind := *d
+	behind.Item, behind.Code, behind.Hole = hole.Item(d.End()), check.MissingOffsets, hole
+	return &behind, err
 }
 
 // truncation is the cost of cutting the log at a range.

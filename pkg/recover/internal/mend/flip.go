@@ -26,7 +26,8 @@ type flip struct {
 	mask             byte
 	to               byte
 	field            string
-	guess            bool // the checksum gave it, so it has odds
+	header           batch.Header // of the batch, once it is intact
+	guess            bool         // the checksum gave it, so it has odds
 }
 
 // fieldFlip is the flip that turns one big-endian value into another.

@@ -95,7 +95,7 @@ func (p *draft) heal(d *check.Damage) (flips []flip, err error) {
 		if last == math.MaxInt64 && d.Follows && decoder.Header().BaseOffset != first { // nothing after it bears out a gap
 			break
 		}
-		f.Position, first = position, decoder.Header().LastOffset+1
+		f.Position, f.header, first = position, *decoder.Header(), decoder.Header().LastOffset+1
 		flips, position = append(flips, f), position+f.Length
 	}
 	return flips, nil
@@ -117,6 +117,7 @@ func healOffset(d *check.Damage, first, last int64) []flip {
 		return nil
 	}
 	f := fieldFlip(0, 8, uint64(stored), uint64(offset), "offset")
-	f.Position, f.Length = d.Position, d.Length
+	f.Position, f.Length, f.header = d.Position, d.Length, d.Header
+	f.header.BaseOffset, f.header.LastOffset = d.BaseOffset+offset-stored, d.LastOffset+offset-stored
 	return []flip{f}
 }
