@@ -1,6 +1,7 @@
 package recover
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -93,7 +94,7 @@ func (w *writer) exposedIn(d *logDir) (exposed []string, err error) {
 		}
 	}
 	w.each(others, func(other *task) (err error) {
-		other.Exposed, err = d.env.Exposed(other.Partition, &d.LogDir, other.Scope.Edited)
+		other.Exposed, err = d.env.Exposed(other.Partition, &d.LogDir, cmp.Or(other.Scope, new(check.Scope)).Edited)
 		return err
 	})
 	for _, other := range others {

@@ -37,7 +37,7 @@ func (w *writer) decide(t *task, d *check.Diagnosis, decide decider) error {
 		}
 	}
 	if t.planned = nil; w.DryRun && t.group != nil && t.Plan.AltersLog {
-		t.planned = &planned{t.Plan.Over(), t.Scope}
+		t.planned = &planned{t.Plan.Over(), *t.Scope}
 	}
 	t.Slim()
 	return err

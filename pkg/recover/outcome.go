@@ -9,6 +9,7 @@ import (
 	"logtool/pkg/internal/checkpoint"
 	"logtool/pkg/internal/layout"
 	"logtool/pkg/recover/internal/journal"
+	"logtool/pkg/recover/internal/mend"
 	"logtool/pkg/recover/internal/plan"
 	"logtool/pkg/recover/internal/say"
 )
@@ -38,10 +39,10 @@ func (w *writer) outcome(err error) (*Outcome, error) {
 		}
 		if t.err == nil {
 			o.Actions, o.Lost = appendActions(o.Actions, t.Plan.Actions), appendLost(o.Lost, t.Plan.Lost)
-			o.Acknowledged = append(o.Acknowledged, worstFirst(t.Acknowledged)...)
-			o.Refusals, o.Warnings = append(o.Refusals, t.Refusals...), append(o.Warnings, t.Warnings...)
+			o.Acknowledged = append(o.Acknowledged, worstFirst(t.Shortfall.Acknowledged(t.Dir))...)
+			o.Refusals, o.Warnings = append(o.Refusals, t.Refusals...), append(append(o.Warnings, t.Warnings...), t.Shortfall.Warnings(t.Dir)...)
 		}
-		t.Plan = plan.Plan{}
+		t.Result = mend.Result{Findings: t.Findings}
 	}
 	o.Findings, o.Replicas = w.findings(), w.replicas()
 	for _, d := range w.dirs {

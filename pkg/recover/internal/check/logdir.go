@@ -93,7 +93,7 @@ func (p *Diagnosis) checkLines() error {
 		if name == checkpoint.LogStart { // the log end would hide every record
 			severity, line.Want, line.Tiered = Error, p.Segments[0].Base, p.Settings().Tiered
 		}
-		p.add(CheckpointWrong, severity, filepath.Join(p.Home.Path, name), line).PastEnd = true
+		p.add(CheckpointWrong, severity, p.Files.LogDir.Checkpoints[name].Path, line).PastEnd = true
 	}
 	return p.checkReadOffset()
 }

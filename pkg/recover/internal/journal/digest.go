@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"logtool/pkg/internal/layout"
@@ -42,14 +43,17 @@ func (ds digests) check() error {
 	return nil
 }
 
+var digestBuffers = sync.Pool{New: func() any { return new([digestEnd]byte) }}
+
 func digestOf(c plan.Content, whole bool) (digest, error) {
 	size := c.Size()
 	if size > digestWhole && !whole {
 		c = c.Splice(plan.Edit{Position: digestEnd, Length: size - 2*digestEnd})
 	}
-	r, sum := c.Open(), crc32.NewIEEE()
+	r, sum, buffer := c.Open(), crc32.NewIEEE(), digestBuffers.Get().(*[digestEnd]byte)
 	defer r.Close()
-	_, err := io.CopyN(sum, io.NewSectionReader(r, 0, c.Size()), c.Size()) // with a buffer no larger than that
+	defer digestBuffers.Put(buffer)
+	_, err := io.CopyBuffer(sum, io.NewSectionReader(r, 0, c.Size()), buffer[:])
 	return digest{Size: size, CRC: sum.Sum32()}, err
 }
 

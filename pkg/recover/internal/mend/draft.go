@@ -20,7 +20,7 @@ import (
 type Result struct {
 	Plan               plan.Plan
 	Findings           []Told // that will remain
-	Acknowledged       []Told // offsets that the plan gives up from the end
+	Shortfall          Shortfall
 	Warnings, Refusals []string
 	// Corrected has the lines for checkpoints that can only be rewritten whole.
 	Corrected []plan.Change
@@ -28,7 +28,7 @@ type Result struct {
 	// the marker. If Partial, there may be others.
 	Exposed string
 	Partial bool
-	Scope   check.Scope // in which to diagnose what the plan leaves
+	Scope   *check.Scope // in which to diagnose what the plan leaves
 }
 
 // draft is a plan in the making, with the partition as the plan would leave it.
@@ -44,7 +44,7 @@ type draft struct {
 	levelled           bool // if so, only to follow a later leader
 	allowed            Risks
 	decided            []checkpoint.Decision // and not yet in the plan
-	acknowledged       []Told
+	short              Shortfall
 	held               bool // a decision is wanted, so nothing changes
 	blocked            bool // the clean-shutdown file must stay, so the logs do not change
 	replicaEpochs      []checkpoint.Epoch
@@ -57,7 +57,7 @@ func newDraft(d *check.Diagnosis, allowed Risks) *draft {
 // refuse leaves the whole partition as it is, until the user decides.
 func (p *draft) refuse(format string, args ...any) {
 	p.Diagnosis, p.plan, p.warnings = p.first, plan.Plan{Place: p.first.Partition}, nil
-	p.decided, p.acknowledged = nil, nil
+	p.decided, p.short = nil, Shortfall{}
 	p.held, p.refusals = true, append(p.refusals, p.Dir+": "+fmt.Sprintf(format, args...))
 }
 
@@ -137,10 +137,10 @@ func (p *draft) finish() (Result, error) {
 		p.refuse("a broker's next start would then cut %s at its damage; mend that first, or add %s", p.Exposed(), ExposedDamage.Flag())
 	}
 	if end := p.End(); len(p.Edited) > 0 && !p.levelled && end < max(p.first.End(), p.Files.Acknowledged()) {
-		p.warn("the log now ends at offset %d. This replica must not be elected leader while another holds more: that one would truncate to match", end)
+		p.short.end = &end
 	}
 	p.tellOfMove()
-	r := Result{Acknowledged: p.acknowledged, Exposed: p.Exposed(), Partial: p.Partial, Scope: p.Scope}
+	r := Result{Shortfall: p.short, Exposed: p.Exposed(), Partial: p.Partial, Scope: new(p.Scope)}
 	var remain []*check.Finding
 	var changes []plan.Change
 	gone := map[string]bool{} // for each file that changes, whether it is removed
@@ -150,7 +150,7 @@ func (p *draft) finish() (Result, error) {
 			remain = append(remain, f)
 			continue
 		}
-		p.did(remedy.action, f.Path, "%s", remedy.text)
+		p.plan.Actions = append(p.plan.Actions, remedy.on(f))
 		p.plan.AltersLog = p.plan.AltersLog || remedy.altersLog
 		for _, c := range remedy.changes {
 			if _, taken := gone[c.Path]; c.Line != nil && p.Files.LogDir.Checkpoints[filepath.Base(c.Path)].Fault != nil {

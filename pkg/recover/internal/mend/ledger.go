@@ -38,14 +38,8 @@ func (p *draft) giveUp(d *check.Damage) {
 		p.decide(checkpoint.Gap, *first, *last)
 	}
 	if end := min(*last+1, p.Files.Acknowledged()); d.AtAnEnd() && *first < end && d.After == nil {
-		t := Told{Finding: check.Finding{Code: check.MissingOffsets, Severity: check.Error, Path: p.Dir, First: first, Last: new(end - 1)}}
-		t.FromTime, t.ToTime = d.Period()
-		t.Message = say.Offsets(*first, end-1) + " were acknowledged, and are lost here"
-		t.Broker, t.Fix = "if this replica leads, the others truncate to match", "fill from a replica before this node starts: "+p.pipe(d)
-		if n := len(p.acknowledged) - 1; n >= 0 && *p.acknowledged[n].First == *first {
-			p.acknowledged = p.acknowledged[:n]
-		}
-		p.acknowledged = append(p.acknowledged, t)
+		from, to := d.Period()
+		p.short.add(givenUp{checkpoint.Range{First: *first, Last: end - 1}, own(from), own(to), p.pipe(d)})
 	}
 }
 

@@ -19,6 +19,10 @@ type remedy struct {
 	changes      []plan.Change
 }
 
+func (r *remedy) on(f *check.Finding) plan.Action {
+	return plan.Action{Action: r.action, Path: f.Path, Message: r.text}
+}
+
 func removes(f *check.Finding, altersLog bool, text string) *remedy {
 	return &remedy{"remove", text, altersLog, []plan.Change{{Path: f.Path, Remove: true}}}
 }
@@ -120,7 +124,7 @@ func Shared(findings []*check.Finding, corrected []plan.Change) (p plan.Plan, me
 	for _, f := range findings {
 		if r := sharedRemedy(f, corrected); r != nil {
 			p, mended = p.With(r.changes...), append(mended, f)
-			p.Actions = append(p.Actions, plan.Action{Action: r.action, Path: f.Path, Message: r.text})
+			p.Actions = append(p.Actions, r.on(f))
 		}
 	}
 	return p, mended

@@ -2,10 +2,11 @@ package mend
 
 import (
 	"cmp"
-	"logtool/pkg/recover/internal/check"
-	"logtool/pkg/recover/internal/say"
 	"slices"
 	"strings"
+
+	"logtool/pkg/recover/internal/check"
+	"logtool/pkg/recover/internal/say"
 )
 
 // Told is a finding in words, with no hold on its facts.
@@ -107,13 +108,14 @@ func (r *Result) Allow(dir string, risk Risks) {
 			*advice += " " + risk.Flag()
 		}
 	}
-	for _, list := range [][]Told{r.Findings, r.Acknowledged} {
-		for i := range list {
-			add(&list[i].Fix)
-			for n := range list[i].Choices {
-				add(&list[i].Choices[n].Command)
-			}
+	for i, f := range r.Findings {
+		add(&r.Findings[i].Fix)
+		for n := range f.Choices {
+			add(&f.Choices[n].Command)
 		}
+	}
+	for i := range r.Shortfall.givenUp {
+		add(&r.Shortfall.givenUp[i].fill)
 	}
 }
 
@@ -124,6 +126,6 @@ func (r *Result) Slim() {
 	}
 	r.Plan.Actions, r.Plan.Changes = slices.Clone(r.Plan.Actions), slices.Clone(r.Plan.Changes)
 	if !r.Partial {
-		r.Scope = check.Scope{}
+		r.Scope = nil
 	}
 }
