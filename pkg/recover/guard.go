@@ -89,8 +89,10 @@ func (w *writer) exposedIn(d *logDir) (exposed []string, err error) {
 		case t.Exposed != "":
 			exposed = append(exposed, t.Exposed)
 		case t.Partial:
+			t.Unpack()
 			others = append(others, &task{Partition: t.Plan.Over(), Result: mend.Result{Scope: t.Scope}})
 			others[len(others)-1].File = ""
+			t.Pack()
 		}
 	}
 	w.each(others, func(other *task) (err error) {

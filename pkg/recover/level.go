@@ -39,7 +39,7 @@ func (w *writer) decide(t *task, d *check.Diagnosis, decide decider) error {
 	if t.planned = nil; w.DryRun && t.group != nil && t.Plan.AltersLog {
 		t.planned = &planned{t.Plan.Over(), *t.Scope}
 	}
-	t.Slim()
+	t.Pack()
 	return err
 }
 

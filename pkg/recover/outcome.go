@@ -19,15 +19,10 @@ func (w *writer) outcome(err error) (*Outcome, error) {
 	o := new(w.extra) // a copy, which does not hold on to the job
 	o.DryRun = w.DryRun
 	w.unblockAdvice()
-	actions := len(o.Actions) + len(w.dirs)
-	for _, t := range w.tasks {
-		if actions += len(t.Plan.Actions); t.resumed != nil {
-			actions += 1 + len(t.resumed.Actions)
-		}
-	}
-	o.Actions, o.Lost, o.Undo = append(make([]Action, 0, actions), o.Actions...), []Loss{}, []string{}
+	o.Actions, o.Lost, o.Undo = append([]Action{}, o.Actions...), []Loss{}, []string{}
 	o.Refusals, o.Warnings = append([]string{}, o.Refusals...), append([]string{}, o.Warnings...)
 	for _, t := range w.tasks {
+		t.Unpack()
 		o.Changed = o.Changed || t.changed
 		if r := t.resumed; r != nil && !w.DryRun {
 			o.Actions, o.Lost = appendActions(append(o.Actions, resumedAction(t.Dir, r)), r.Actions), appendLost(o.Lost, r.Lost)

@@ -153,6 +153,7 @@ func (w *writer) rebuild(d *quorum.Decision) error {
 				t = &task{Partition: place, home: w.dirs[slices.IndexFunc(w.dirs, func(d *logDir) bool { return d.Path == place.LogDir })]}
 				w.tasks = append(w.tasks, t)
 			}
+			t.Unpack()
 			t.Plan, stage = p, append(stage, t)
 		}
 		w.apply(stage)

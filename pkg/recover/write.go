@@ -198,6 +198,8 @@ func (w *writer) applyAll(d *logDir) error {
 func (w *writer) apply(tasks []*task) {
 	batch := journal.Batch{Jobs: w.Jobs}
 	runs := w.eachRun(&batch, tasks, func(t *task) (run *journal.Progress, _ error) {
+		t.Unpack()
+		defer t.Pack()
 		if t.applied || len(t.Plan.Changes) == 0 && t.Plan.Becomes == "" && !t.Plan.Moves() {
 			return nil, nil
 		}
@@ -214,6 +216,7 @@ func (w *writer) apply(tasks []*task) {
 	})
 	for t, run := range runs {
 		if len(run.Left) > 0 {
+			t.Unpack()
 			t.Plan.Actions = slices.DeleteFunc(t.Plan.Actions, func(a plan.Action) bool { return slices.Contains(run.Left, a.Path) })
 			t.Warnings = append(t.Warnings, fmt.Sprintf("%s: the disk has no room to record the loss, so the checkpoints still show it. Before a broker starts, free 64 KiB there and see how to mend or accept it: %s", t.Dir, say.Command("recover", t.Dir, "--dry-run")))
 		}
@@ -261,6 +264,7 @@ func (w *writer) applyShared(d *logDir, tasks []*task, shared plan.Plan) (done b
 		w.tasks = append(w.tasks, tasks[0])
 	}
 	host := tasks[0]
+	host.Unpack()
 	host.Plan = host.Plan.With(shared.Changes...)
 	host.Plan.Actions = append(host.Plan.Actions, shared.Actions...)
 	w.apply(tasks[:1])

@@ -16,21 +16,6 @@ import (
 	"logtool/pkg/recover/internal/plan"
 )
 
-// Result is what was decided for one partition. It holds on to no diagnosis.
-type Result struct {
-	Plan               plan.Plan
-	Findings           []Told // that will remain
-	Shortfall          Shortfall
-	Warnings, Refusals []string
-	// Corrected has the lines for checkpoints that can only be rewritten whole.
-	Corrected []plan.Change
-	// Exposed is a log whose damage stays, and would be cut by a start without
-	// the marker. If Partial, there may be others.
-	Exposed string
-	Partial bool
-	Scope   *check.Scope // in which to diagnose what the plan leaves
-}
-
 // draft is a plan in the making, with the partition as the plan would leave it.
 type draft struct {
 	*check.Diagnosis
@@ -39,7 +24,6 @@ type draft struct {
 
 	warnings, refusals []string
 	truncates          bool // it ends the log on purpose
-	renames            bool // the next step does no more than that
 	tailGivenUp        bool
 	levelled           bool // if so, only to follow a later leader
 	allowed            Risks
@@ -75,14 +59,19 @@ func (p *draft) warn(format string, args ...any) {
 type edits map[*check.Segment][]plan.Edit
 
 // apply adds changes and then a round of edits to the plan, and diagnoses the result.
-func (p *draft) apply(round edits, changes ...plan.Change) (err error) {
+func (p *draft) apply(round edits, changes ...plan.Change) error {
+	return p.step(false, round, changes)
+}
+
+// step is apply, for changes that may do no more than give files their names.
+func (p *draft) step(renames bool, round edits, changes []plan.Change) (err error) {
 	if len(round)+len(changes) == 0 {
 		return nil
 	}
 	scope, changed := p.Scope, []string(nil)
 	scope.Edited, scope.Truncated, scope.TailGivenUp = map[string]bool{}, p.truncates, p.tailGivenUp
 	maps.Copy(scope.Edited, p.Edited)
-	scope.Renamed, p.renames = p.renames, false
+	scope.Renamed = renames
 	for _, c := range changes {
 		if changed = append(changed, c.Path); !c.Remove && filepath.Ext(c.Path) == layout.Log {
 			scope.Edited[c.Path] = p.Edited[c.Path]

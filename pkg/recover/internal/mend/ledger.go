@@ -47,7 +47,8 @@ func (p *draft) giveUp(d *check.Damage) {
 func (p *draft) drop(d *check.Damage, with plan.Content) plan.Edit {
 	p.giveUp(d)
 	l := plan.Loss{Path: d.Segment.Holder, Bytes: d.Length}
-	l.FirstOffset, l.LastOffset = d.LostOffsets()
+	first, last := d.LostOffsets()
+	l.FirstOffset, l.LastOffset = own(first), own(last)
 	if n := len(p.plan.Lost) - 1; d.Length == 0 && n >= 0 && p.plan.Lost[n].Path == l.Path && p.plan.Lost[n].LastOffset != nil && p.plan.Lost[n].FirstOffset != nil && *p.plan.Lost[n].FirstOffset == *l.FirstOffset {
 		p.plan.Lost[n].LastOffset = l.LastOffset // the torn tail began it
 	} else {

@@ -49,8 +49,7 @@ func (p *draft) putInPlace() error {
 	removals = slices.DeleteFunc(removals, func(r plan.Change) bool {
 		return slices.ContainsFunc(moves, func(m plan.Change) bool { return m.Path == r.Path })
 	})
-	p.renames = true
-	if err = p.apply(nil, append(moves, removals...)...); err != nil || len(p.Misnamed()) > 0 {
+	if err = p.step(true, nil, append(moves, removals...)); err != nil || len(p.Misnamed()) > 0 {
 		return err
 	}
 	return p.putInPlace()

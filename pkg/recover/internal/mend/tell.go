@@ -3,10 +3,8 @@ package mend
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"logtool/pkg/recover/internal/check"
-	"logtool/pkg/recover/internal/say"
 )
 
 // Told is a finding in words, with no hold on its facts.
@@ -99,33 +97,4 @@ func (p *draft) tell(findings []*check.Finding) (all []Told, err error) {
 		}
 	}
 	return slices.Clone(all), nil
-}
-
-// Allow adds a risk to each command in the advice that repairs the partition.
-func (r *Result) Allow(dir string, risk Risks) {
-	add := func(advice *string) {
-		if strings.Contains(*advice+" ", say.Command("recover", dir)+" ") && !strings.Contains(*advice, risk.Flag()) && !strings.Contains(*advice, "--topic-id") {
-			*advice += " " + risk.Flag()
-		}
-	}
-	for i, f := range r.Findings {
-		add(&r.Findings[i].Fix)
-		for n := range f.Choices {
-			add(&f.Choices[n].Command)
-		}
-	}
-	for i := range r.Shortfall.givenUp {
-		add(&r.Shortfall.givenUp[i].fill)
-	}
-}
-
-// Slim lets go of what a plan does not need, since those of all partitions are held at once.
-func (r *Result) Slim() {
-	for i, l := range r.Plan.Lost {
-		r.Plan.Lost[i].FirstOffset, r.Plan.Lost[i].LastOffset = own(l.FirstOffset), own(l.LastOffset)
-	}
-	r.Plan.Actions, r.Plan.Changes = slices.Clone(r.Plan.Actions), slices.Clone(r.Plan.Changes)
-	if !r.Partial {
-		r.Scope = nil
-	}
 }
