@@ -134,3 +134,25 @@ func TestManyOpenTransactions(t *testing.T) {
 		t.Errorf("%+v", o.Refusals)
 	}
 }
+
+// The index has no checksum. Whichever bit of it is wrong, a salvage asks or is right.
+func TestAFlippedAbortEntryEndsNoWrongTransaction(t *testing.T) {
+	log := fixture.Encode(t,
+		fixture.Transactional(6, 0, 2), fixture.Transactional(7, 2, 2), fixture.Marker(6, 4, batch.Commit), fixture.Marker(7, 5, batch.Abort),
+		fixture.Transactional(7, 6, 2), fixture.Marker(7, 8, batch.Commit))
+	const entryBytes = 34
+	for bit := range 8 * entryBytes {
+		if at := bit / 8; at%8 != 1 && at%8 != 6 { // the low byte of each field, and a high one
+			continue
+		}
+		w := lone(t, log)
+		want, batches := committed(t, w.dir), w.batches(0)
+		w.zero(0, batches[2])
+		w.zero(0, batches[3])
+		w.xor(w.file(0, ".txnindex"), int64(bit/8), 1<<(bit%8))
+		o := w.recover(recover.Repair{Salvage: true, Transactions: map[int64]recover.Ending{6: recover.Committed, 7: recover.Aborted}})
+		if got := committed(t, w.dir); !o.OK || got != want {
+			t.Errorf("bit %d of byte %d: %v leaves\n%s", bit%8, bit/8, o.Refusals, got)
+		}
+	}
+}

@@ -2,11 +2,9 @@ package mend
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"sort"
 
-	"logtool/pkg/internal/layout"
 	"logtool/pkg/recover/internal/check"
 	"logtool/pkg/segment/derive"
 	"logtool/pkg/segment/evidence"
@@ -50,17 +48,10 @@ func (w *witnesses) load() (before []derive.Transaction, err error) {
 	if len(w.lost) == 0 {
 		return nil, nil
 	}
-	l := w.part.Listing
-	for _, e := range l.Entries {
-		if _, suffix, _ := layout.Parse(e.Name); suffix == layout.TxnIndex || suffix == layout.TxnIndex+layout.Deleted {
-			aborts, err := evidence.Aborts(l.Source, filepath.Join(l.Dir, e.Name))
-			if err != nil {
-				return nil, err
-			}
-			w.hearAborts(aborts.Claims, suffix == layout.TxnIndex)
-		}
+	if err := w.hearAborts(); err != nil {
+		return nil, err
 	}
-	slices.SortStableFunc(w.aborts, func(a, b index.Abort) int { return cmp.Compare(a.LastOffset, b.LastOffset) })
+	l := w.part.Listing
 	for _, offset := range l.Snapshots {
 		if offset != w.part.Segments[0].Base && offset <= w.lost[0].first {
 			continue
@@ -76,23 +67,6 @@ func (w *witnesses) load() (before []derive.Transaction, err error) {
 	}
 	w.order()
 	return before, nil
-}
-
-// hearAborts takes in a transaction index, whether or not its log is there. A
-// deleted one may be of a history that was truncated, so only speaks of what is lost.
-func (w *witnesses) hearAborts(aborts index.Aborts, current bool) {
-	for i := range aborts.Len() {
-		a := aborts.At(i)
-		l := w.reaching(a.LastOffset)
-		lost := l != nil && l.first <= a.LastOffset
-		if lost {
-			w.aborts = append(w.aborts, a)
-		}
-		if (lost || current) && a.LastOffset >= w.lost[0].first {
-			w.seenOpen = append(w.seenOpen, sighting{a.ProducerID, a.FirstOffset, a.LastOffset})
-			w.heldBack[a.LastStableOffset] = max(w.heldBack[a.LastStableOffset], a.LastOffset)
-		}
-	}
 }
 
 func (w *witnesses) hearSnapshot(s evidence.Snapshot) {
