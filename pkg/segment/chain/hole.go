@@ -82,5 +82,5 @@ func witnessOf(g evidence.Gap) string {
 	case 2*(g.Next-g.First) >= g.Span:
 		return g.After
 	}
-	return ""
+	return g.Unmarked() // a salvage would have written that marker
 }

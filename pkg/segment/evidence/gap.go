@@ -49,6 +49,8 @@ type Gap struct {
 	// Cleaned reports whether the cleaner may have made the gap, and Salvaged
 	// whether undo data shows that a repair changed Before. Both have to read.
 	Cleaned, Salvaged func() bool
+	// Unmarked names the snapshot at Next, if it has a transaction ended that Before leaves open.
+	Unmarked func() string
 }
 
 // Beyond reports whether any file, other than the last segment's own indexes, may

@@ -38,6 +38,12 @@ func (f *File) HoleAfter(last batch.Header, position int64) (*chain.Hole, error)
 		cleaned, failed = f.cleanedAt(g.First)
 		return cleaned
 	}
+	g.Unmarked = func() (snapshot string) {
+		var err error
+		snapshot, err = f.endedUnmarked()
+		failed = cmp.Or(failed, err)
+		return snapshot
+	}
 	if err := cmp.Or(f.testifyGap(&g, last, position), p.TestifyGap(&g)); err != nil {
 		return nil, err
 	}

@@ -17,6 +17,10 @@ func ReplayTransactions(ctx context.Context, t source.Tree, dir string, base int
 	if err != nil {
 		return nil, nil, err
 	}
+	return replayTransactions(ctx, p, base)
+}
+
+func replayTransactions(ctx context.Context, p *evidence.Partition, base int64) (*derive.Transactions, []index.Abort, error) {
 	snapshot, err := evidence.NewestSnapshot(p.Listing, base)
 	if err != nil {
 		return nil, nil, err
@@ -45,4 +49,23 @@ func ReplayTransactions(ctx context.Context, t source.Tree, dir string, base int
 		}
 	}
 	return state, aborts, nil
+}
+
+// endedUnmarked names the snapshot at the next segment's start, if that has a transaction
+// ended which has a batch in this segment and no marker. No cleaner leaves that.
+func (f *File) endedUnmarked() (string, error) {
+	next, err := evidence.SnapshotAt(f.Beside.Listing, f.Ceiling)
+	if !next.Sound() || len(next.Claims) == 0 || err != nil {
+		return "", err
+	}
+	state, _, err := replayTransactions(context.Background(), f.Beside, f.Base)
+	if err != nil {
+		return "", err
+	}
+	for _, p := range next.Claims {
+		if txn, open := state.Of(p.ID); open && txn.LastOffset >= f.Base && (p.TransactionStart < 0 || p.TransactionStart > txn.LastOffset) {
+			return next.Path, nil
+		}
+	}
+	return "", nil
 }
