@@ -67,10 +67,11 @@ func (d *damage) limit(s *segment) int64 {
 }
 
 func (d *damage) contradicted(s *segment, b stored) bool {
-	h := d.victim
+	// An open segment that is truncated into its first page leaves all its entries in the padding.
+	h, current := d.victim, s.closed || len(d.log(s)) > pageSize
 	return d.intact(h.name+epochFile) && (h.epochAt(b.base) != b.epoch || h.epochAt(b.last) != b.epoch) ||
-		d.indexed(s, ".index") && againstIndex(s, b) ||
-		d.indexed(s, ".timeindex") && againstTimes(s, b) ||
+		current && d.indexed(s, ".index") && againstIndex(s, b) ||
+		current && d.indexed(s, ".timeindex") && againstTimes(s, b) ||
 		d.indexed(s, ".txnindex") && againstAborts(s, b) ||
 		d.againstSnapshots(b) || d.againstSequences(b)
 }

@@ -100,9 +100,16 @@ func (t *trial) checkRepaired(m *mending, after disk, fromReplica bool) {
 	if t.kind != "transactional" || len(log) == 0 || len(t.credible) > 0 {
 		return
 	}
+	delivered, end := present{}, int64(0)
 	for _, r := range rows[recordRow](t, t.run("dump", t.partition, "--read-committed")) {
-		if b := t.victim.holding(r.Offset); t.genuine(r) && !b.control && b.txn.aborted {
+		b := t.victim.holding(r.Offset)
+		if delivered[b], end = true, r.Offset; t.genuine(r) && !b.control && b.txn.aborted {
 			t.fail("aborted record delivered", "offset %d", r.Offset)
+		}
+	}
+	for _, b := range t.victim.batches {
+		if have[b] && !b.control && !b.txn.aborted && b.base < end && !delivered[b] {
+			t.fail("committed record withheld", "offset %d", b.base)
 		}
 	}
 }

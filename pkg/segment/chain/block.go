@@ -10,14 +10,11 @@ import (
 // A checksum that holds across a page's edge shows that both pages have one source. So the
 // batches of such a block came together: what is against one is against all, and so is what is for one.
 
-var (
-	errBlock    = errors.New("nothing ties their pages to this place, and some batches in them do not fit")
-	errOverruns = errors.New("they run on across a segment's name, which may be wrong")
-)
+var errBlock = errors.New("nothing ties their pages to this place, and some batches in them do not fit")
 
 // doubtBlocks doubts what is kept of each block that one misdirected write may have brought,
 // that no witness names, and of which some batch is contradicted.
-func (c *court) doubtBlocks(kept []bool) {
+func (c *court) doubtBlocks(all []stretch, kept []bool) {
 	broken := make([]bool, len(c.items))  // by the first item of a stretch
 	if slices.Contains(c.doubted, true) { // the wrong one of two may have been blamed for a producer's sequence
 		standing := c.stretches(func(i int) bool { return kept[i] || c.doubted[i] })
@@ -26,15 +23,14 @@ func (c *court) doubtBlocks(kept []bool) {
 		}
 	}
 	var suspects []stretch
-	all := c.blocks()
 	for n, b := range all {
 		left, right := c.marked(b.from, kept), c.marked(b.to, kept) || b.to == len(kept) && !c.Cut && c.endsBadly(b)
 		if c.Base < 0 || c.Edited || !left && !right || !c.heldBack(b) || c.tied(b) {
 			continue
 		}
 		// A power cut leaves a torn tail, and indexes that do not fit what is before it.
-		crashed := !left && n == len(all)-1
-		if c.contradicted(b, kept) || slices.Contains(broken[b.from:b.to], true) || !crashed && c.againstIndexes(b, kept) {
+		crashed := !left && n == len(all)-1 && (c.Ceiling == 0 || c.Preallocated)
+		if c.contradicted(b, kept) || slices.Contains(broken[b.from:b.to], true) || !crashed && c.againstIndexes(b, kept) || c.tornAfterStranger(b, kept) {
 			suspects = append(suspects, b)
 		}
 	}
@@ -47,38 +43,11 @@ func (c *court) doubtBlocks(kept []bool) {
 	}
 }
 
-// doubtOverruns doubts the batches that only a file's name is against, if their block is this file's.
-// Nobody can vouch for them, since they cannot stay under that name.
-func (c *court) doubtOverruns(kept []bool) {
-	for _, b := range c.blocks() {
-		inside := func(i int) bool { return i >= b.from && i < b.to && (kept[i] || c.doubted[i]) }
-		if c.inOnePage(b) && !c.tied(b) {
-			continue
-		}
-		for i := b.from + 1; i < b.to; i++ {
-			if c.Ceiling > 0 && c.items[i].LastOffset >= c.Ceiling && inside(i-1) && c.goesOn(i) {
-				c.refuted[i], c.doubted[i] = errOverruns, true
-			}
-		}
-		for i := b.to - 2; i >= b.from; i-- {
-			if c.items[i].BaseOffset < c.Base && inside(i+1) && c.goesOn(i+1) {
-				c.refuted[i], c.doubted[i] = errOverruns, true
-			}
-		}
-	}
-}
-
-// goesOn reports whether item i follows on from the one before, and no flipped bit in either explains a gap.
-func (c *court) goesOn(i int) bool {
-	it, before := &c.items[i], &c.items[i-1]
-	return c.joined(i) || !c.dense && it.Follows(before) && it.BaseOffset-before.LastOffset < farJump && (c.joined(i-1) && c.joined(i+1) || c.against(stretch{from: i - 1, to: i + 1}, offsetIndex|timeIndex|snapshots) == 0 && c.credible != 0)
-}
-
 // blocks divides the batches where no checksum reaches across a page's edge.
 func (c *court) blocks() (all []stretch) {
 	within := func(i int) bool { // it is a batch, or one with a flipped bit
 		it := &c.items[i]
-		return it.Kind.Ordered() || it.Size == it.Length && (it.OneBit || it.Position/scan.Page == (it.End()-1)/scan.Page)
+		return it.Kind.Ordered() || c.enclosed(i) || it.Size == it.Length && (it.OneBit || it.Position/scan.Page == (it.End()-1)/scan.Page)
 	}
 	for i := 0; i < len(c.items); i++ {
 		if b := (stretch{from: i, to: i + 1}); within(i) {
@@ -152,6 +121,13 @@ func (c *court) contradicted(b stretch, kept []bool) bool {
 	}
 	first := &c.items[b.from]
 	return c.dense && b.from == 0 && kept[0] && first.BaseOffset > c.Floor && b.to < len(kept) && !c.items[b.to].Kind.Ordered() && !within(c.Accepted, c.Floor, first.BaseOffset-1)
+}
+
+// tornAfterStranger reports whether a page lies between a rejected one and a torn end that no
+// power cut explains. One more misplaced page explains that as well as a cut does.
+func (c *court) tornAfterStranger(b stretch, kept []bool) bool {
+	return (c.Closed || c.Ceiling > 0) && b.from > 1 && c.items[b.from-2].Kind.Ordered() && !kept[b.from-2] && c.inOnePage(b) &&
+		b.to == len(kept)-1 && c.items[b.to].Kind == scan.Torn
 }
 
 // againstIndexes reports whether any of the three indexes is against a kept batch of a block.

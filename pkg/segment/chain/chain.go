@@ -70,10 +70,12 @@ func Resolve(survey *scan.Survey, e evidence.Segment) Chain {
 	c.doubtShifted(kept)
 	c.doubtContested(kept, 1)
 	c.doubtTainted(kept)
-	c.doubtBlocks(kept)
+	blocks := c.blocks()
+	c.doubtBlocks(blocks, kept)
 	for round := 0; round < maxRounds && c.reviewRejected(kept); round++ {
 	}
-	c.doubtOverruns(kept)
+	c.doubtOverruns(blocks, kept)
+	c.doubtName(kept)
 	chain := c.verdict(kept)
 	chain.End = end
 	return chain

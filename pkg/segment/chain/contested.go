@@ -21,7 +21,7 @@ func (c *court) doubtContested(kept []bool, least int) (found bool) {
 			continue
 		}
 		switch tail := c.afterSupport(s); {
-		case c.rumoured(s, kept):
+		case c.rumoured(s, kept), c.hidesGap(s, kept):
 			contested = append(contested, s)
 		case (after || tail == s) && c.against(tail, c.firm()) > 0 && c.short(tail):
 			contested = append(contested, tail)
@@ -71,6 +71,12 @@ func (c *court) rumoured(s stretch, kept []bool) bool {
 	}
 	return 2*heard > s.to-s.from && c.breaksAt(s.to, kept) &&
 		(s.right >= seam || alone && (s.right == open && s.to+1 < len(kept) || s.onePage && c.parted(s.from)))
+}
+
+// hidesGap reports whether a page that is due elsewhere lies back to back with kept batches that it
+// does not join. Nothing would then show that the offsets between them are gone.
+func (c *court) hidesGap(s stretch, kept []bool) bool {
+	return c.factor[s.from] == astrayRank && (s.left == seam && kept[s.from-1] || s.right == seam && kept[s.to])
 }
 
 // nearby is more items than two pages hold.
@@ -142,7 +148,7 @@ func (c *court) afterGap(s stretch) stretch {
 func (c *court) endsBadly(s stretch) bool {
 	if s.to < len(c.items) {
 		d := &c.items[s.to]
-		return !d.Kind.Ordered() && (s.right != closed || d.Size != d.Length)
+		return !d.Kind.Ordered() && (s.right != closed || d.Size != d.Length) || d.Kind.Ordered() && c.parted(s.to) && !d.Follows(&c.items[s.to-1])
 	}
 	last, n := &c.items[s.to-1], c.Offsets.Len()
 	return n > 0 && !c.Preallocated && c.Offsets.At(n-1).Position >= last.End() || c.Ceiling == 0 && c.Acknowledged > last.LastOffset+1

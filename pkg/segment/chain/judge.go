@@ -61,6 +61,7 @@ func (c *court) weigh(s stretch, breaks int, kept []bool) sentence {
 		verdict.doubt = false
 	case s.onePage && t.pro == 0 && rejected > 0:
 	case page && t.pro&offsetIndex == 0 && (firm&offsetIndex != 0 || seams == 2 && t.pro != 0) && !c.dense: // it may be from before a cleaning
+	case t.pro != 0 && page && s.to-s.from > 1 && c.deposes(s.to) && c.singledOut(s): // no flipped bit gives a whole page a later leader
 	case t.pro != 0:
 		if seams+min(breaks, 1) < 2 || firm == 0 {
 			return sentence{}
@@ -183,11 +184,33 @@ func (c *court) judge(kept []bool) (found bool) {
 		if verdict.con != 0 {
 			why = fmt.Errorf("they disagree with %s", verdict.con)
 		}
+		guilty := c.guilty(s)
 		for i := s.from; i < s.to; i++ {
-			c.refuted[i], c.doubted[i], found = why, verdict.doubt, true
+			c.refuted[i], c.doubted[i], found = why, verdict.doubt || i < guilty.from || i >= guilty.to, true
 		}
 	}
 	return found
+}
+
+// guilty is the part of a stretch that the witnesses' word reaches. A page from before a truncation
+// begins with the log's own batches, and a page's last batch may pass by chance and hide its edge.
+func (c *court) guilty(s stretch) stretch {
+	against := func(t testimony) bool { return t.con&^hearsay != 0 }
+	first := slices.IndexFunc(c.said[s.from:s.to], against)
+	if first < 0 {
+		return s
+	}
+	if it := &c.items[s.from+first]; slices.ContainsFunc(c.Epochs, func(e checkpoint.Epoch) bool { return e.StartOffset == it.BaseOffset && e.Epoch > it.LeaderEpoch }) {
+		s.from += first
+	}
+	last := s.to - 1
+	for !against(c.said[last]) {
+		last--
+	}
+	for c.items[s.to-1].Position/scan.Page > c.items[last].Position/scan.Page {
+		s.to--
+	}
+	return s
 }
 
 func (w witnesses) String() string {

@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -118,7 +119,8 @@ func (c *court) judgeFirst(kept []bool) (found bool) {
 			continue
 		}
 		reached := !c.items[i-1].Kind.Ordered() && it.Position%scan.Page >= scan.Page-unsummed && (it.BaseOffset == c.Base || c.said[i].con&^hearsay != 0 || !after.Follows(it) && after.Position%scan.Page != 0)
-		if reached || c.dense && (c.joined(i+2) || after.LastOffset+1 == c.Ceiling) && OneBit(it.BaseOffset, after.BaseOffset-it.Span()) && !within(c.Accepted, it.LastOffset+1, after.BaseOffset-1) {
+		endsFile := i+2 == len(c.items) && after.LastOffset+1 == cmp.Or(c.Ceiling, c.Acknowledged)
+		if reached || c.dense && (c.joined(i+2) || endsFile) && OneBit(it.BaseOffset, after.BaseOffset-it.Span()) && !within(c.Accepted, it.LastOffset+1, after.BaseOffset-1) {
 			found, c.proven[i], c.refuted[i] = true, true, fmt.Errorf("offset %d follows damage, and does not lead to %d", it.BaseOffset, after.BaseOffset)
 		}
 	}

@@ -33,8 +33,7 @@ func (c *court) rank() {
 	}
 	due, reached := c.due(all)
 	astray := func(offset, position int64) bool {
-		at, known := due[offset]
-		return known && at != position && (at-position)%scan.Page == 0
+		return !slices.Contains(due[offset], position) && slices.ContainsFunc(due[offset], func(at int64) bool { return (at-position)%scan.Page == 0 })
 	}
 	for _, s := range all {
 		if first := &c.items[s.from]; s.onePage && c.testimony(s).pro&offsetIndex == 0 && (astray(first.BaseOffset, first.Position) || astray(c.leadsTo(s))) {
@@ -49,8 +48,8 @@ func (c *court) rank() {
 // due is the positions at which offsets begin, by the stretches that are beyond suspicion: those
 // that follow on for more than a page to an index entry or the file's end, for more than an extent,
 // or from the file's name. The last end before item reached.
-func (c *court) due(all []stretch) (due map[int64]int64, reached int) {
-	due = map[int64]int64{c.Base: 0}
+func (c *court) due(all []stretch) (due map[int64][]int64, reached int) {
+	due = map[int64][]int64{c.Base: {0}}
 	for from, to := 0, 1; from < len(all); from, to = to, to+1 {
 		for ; to < len(all); to++ {
 			next := all[to].from
@@ -66,9 +65,9 @@ func (c *court) due(all []stretch) (due map[int64]int64, reached int) {
 		}
 		for _, s := range all[from:to] {
 			offset, position := c.leadsTo(s)
-			due[offset] = position
+			due[offset] = append(due[offset], position)
 			for _, it := range c.items[s.from:s.to] {
-				due[it.BaseOffset] = it.Position
+				due[it.BaseOffset] = append(due[it.BaseOffset], it.Position)
 			}
 		}
 	}

@@ -29,13 +29,18 @@ func (c *court) reviewRejected(kept []bool) (found bool) {
 		return found && among[at].Header == c.items[i].Header
 	}
 	for _, r := range c.pieces(c.stretches(func(i int) bool { return c.items[i].Kind.Ordered() && !kept[i] && !c.proven[i] })) {
-		if c.factor[r.from] == astrayRank || copied(r.from) && copied(r.to-1) || c.firmlyAgainst(r) || c.besideProven(r, kept) {
+		astray := c.factor[r.from] == astrayRank
+		if copied(r.from) && copied(r.to-1) || !astray && (c.firmlyAgainst(r) || c.besideProven(r, kept)) {
 			continue
 		}
 		// Winners rise in position and in offset, so those in its way lie together.
 		at := sort.Search(len(winners), func(n int) bool { return winners[n].from > r.from })
 		from := sort.Search(len(winners), func(n int) bool { return c.items[winners[n].to-1].LastOffset >= c.items[r.from].BaseOffset })
 		to := sort.Search(len(winners), func(n int) bool { return c.items[winners[n].from].BaseOffset > c.items[r.to-1].LastOffset })
+		if astray {
+			found = c.doubtUsurpers(r, winners[from:], kept) || found
+			continue
+		}
 		inTheWay := winners[min(from, at):max(to, at)]
 		if len(inTheWay) >= quorum || slices.ContainsFunc(inTheWay, func(s stretch) bool { return c.prevails(s, r) }) {
 			continue
@@ -50,6 +55,26 @@ func (c *court) reviewRejected(kept []bool) (found bool) {
 		found = found || len(inTheWay) > 0
 	}
 	return found
+}
+
+// doubtUsurpers holds a page of the log's own that lies elsewhere against the kept stretches from its
+// offsets on. No other batch should have those, and damage should lie where they are missing.
+func (c *court) doubtUsurpers(astray stretch, winners []stretch, kept []bool) (found bool) {
+	for n, s := range winners {
+		if c.items[s.from].BaseOffset > c.items[astray.to-1].LastOffset {
+			hides := n == 0 && s.onePage && c.dense && (s.from == 0 || kept[s.from-1]) && c.testimony(s).pro&offsetIndex == 0
+			return hides && c.doubt(s, kept, errTraded) || found
+		}
+		found = s.onePage && c.loose(s) && !c.sharesBatch(s, astray) && c.doubt(s, kept, errTie) || found
+	}
+	return found
+}
+
+// sharesBatch reports whether a page repeats any batch of another.
+func (c *court) sharesBatch(page, other stretch) bool {
+	return slices.ContainsFunc(c.items[page.from:page.to], func(it scan.Item) bool {
+		return slices.ContainsFunc(c.items[other.from:other.to], func(twin scan.Item) bool { return twin.Header == it.Header })
+	})
 }
 
 // pieces parts stretches at the gaps that no cleaner made. One batch may have been moved by itself.
@@ -86,20 +111,23 @@ func (c *court) besideProven(r stretch, kept []bool) bool {
 }
 
 // prevails reports whether a kept stretch is so much less likely to be misplaced than its rival
-// that there is no doubt.
+// that there is no doubt. Every partition begins at 0, so that name ties nothing.
 func (c *court) prevails(s, rival stretch) bool {
-	t, run := c.testimony(s), c.run(s)
+	t, other, run := c.testimony(s), c.testimony(rival), c.run(s)
+	first, last := &c.items[run.from], &c.items[run.to-1]
 	switch {
-	case c.vouchedFor(s), t.pro&offsetIndex != 0, c.leads(run) && (c.Base > 0 || !c.inOnePage(run) || s.right < seam), !c.short(run):
+	case c.vouchedFor(s), t.pro&offsetIndex != 0, c.leads(run) && (c.Base > 0 || s.right == closed), !c.short(run):
 		return true
-	case t.con&offsetIndex != 0, c.testimony(rival).pro&offsetIndex != 0, t.pro == 0 && s.onePage && c.testimony(rival).pro&snapshots != 0:
+	case t.con&offsetIndex != 0, other.pro&offsetIndex != 0, t.pro == 0 && s.onePage && other.pro&snapshots != 0, !c.inOnePage(c.run(rival)):
 		return false
-	case !c.inOnePage(c.run(rival)):
+	case last.End()-first.Position >= Horizon, t.pro&snapshots != 0 && !c.inOnePage(run):
+		return true
+	case other.con == 0 && c.items[rival.from].Position/scan.Page != first.Position/scan.Page: // a few pages may be misplaced together
 		return false
-	case run.to == len(c.items) && c.anchored(s) && (c.items[run.from].Position%scan.Page != 0 || c.items[run.to-1].LastOffset+1 == c.Ceiling):
+	case run.to == len(c.items) && c.anchored(s) && (first.Position%scan.Page != 0 || last.LastOffset+1 == c.Ceiling):
 		return true // by chance it would hardly end with the file
 	}
-	return (c.items[run.to-1].End()-1)/scan.Page-c.items[run.from].Position/scan.Page >= 2 // two faults may strike two pages in a row
+	return (last.End()-1)/scan.Page-first.Position/scan.Page >= 2
 }
 
 // run is a stretch with those that it joins on either side, as far as an extent reaches.

@@ -72,7 +72,17 @@ func (c *court) parted(i int) bool {
 // bridged reports whether all that parts two stretches is a batch that fails its checksum.
 func (c *court) bridged(a, b stretch) bool {
 	d := &c.items[a.to]
-	return b.from == a.to+1 && !d.Kind.Ordered() && d.Size == d.Length
+	return b.from == a.to+1 && !d.Kind.Ordered() && (d.Size == d.Length || c.enclosed(a.to))
+}
+
+// enclosed reports whether item i lies in one page with the batches on both sides of it, and
+// their offsets leave just room for it.
+func (c *court) enclosed(i int) bool {
+	if i == 0 || i+1 == len(c.items) {
+		return false
+	}
+	it, room := &c.items[i], c.items[i+1].BaseOffset-c.items[i-1].LastOffset-1
+	return room > 0 && room < min(it.Length, farJump) && it.Position%scan.Page != 0 && it.Position/scan.Page == (it.End()+unsummed)/scan.Page
 }
 
 // spill is how far a misplaced page's last batch may reach into the next and pass by chance.

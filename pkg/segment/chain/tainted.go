@@ -51,7 +51,7 @@ func (c *court) overlapsOnward(s stretch, kept []bool) bool {
 	if s.to+1 >= len(kept) || !kept[s.to+1] || c.items[s.to].Kind.Ordered() {
 		return false
 	}
-	d := &c.items[s.to]
+	d, next := &c.items[s.to], c.items[s.to+1].BaseOffset
 	return d.Size != d.Length && d.Position%scan.Page+batch.HeaderSize <= scan.Page && d.BaseOffset == c.items[s.to-1].LastOffset+1 &&
-		d.BaseOffset < c.items[s.to+1].BaseOffset && d.LastOffset >= c.items[s.to+1].BaseOffset
+		d.LastOffset >= next && (d.BaseOffset < next || d.BaseOffset == next && d.Length > d.Size) // or a broker went on after a torn one
 }

@@ -120,6 +120,8 @@ func (s *Scanner) refutes(r run, c *claim) bool {
 		return true
 	case r.first == c.BaseOffset && r.end != c.end && s.endsAt(r.end):
 		return true // a broker appended after a torn batch, reusing its offsets
+	case r.first == c.BaseOffset+int64(c.Count) && r.first <= c.LastOffset && r.end != c.end && s.endsAt(r.end):
+		return true // the damage has reached its last offset too
 	case inRecords && (c.complete || s.endsAt(c.parsed) && c.end > s.size):
 		return false
 	case r.start < c.end && r.end > c.end:
@@ -145,6 +147,8 @@ func (s *Scanner) mayBeMisplaced(c *claim, r run) bool {
 		return true
 	case followed < Extent && s.opts.Base >= 0 && r.sure >= s.led && (r.last < s.first || s.first < s.led && r.sure < s.led+Extent):
 		return true // it goes on from where the log was, and the batches that lead to the claim do not fit between
+	case s.since > 0 && followed < Extent && r.sure >= s.led && r.end != c.end && s.endsAt(r.end): // by chance it would hardly end with the file
+		return true
 	case near && r.epoch > c.LeaderEpoch && c.LeaderEpoch >= 0: // it is a deposed leader's, left in a stale page
 		return true
 	}
@@ -171,11 +175,12 @@ func (s *Scanner) overlapped(it *Item) bool {
 		if end-at > Slack || !s.wholeAt(at, &h) || h.BaseOffset>>(64-8*(end-at)) != 0 {
 			continue
 		}
-		if lone := it.Position-s.since < Page; s.stream != nil || lone && s.since > 0 && !s.runAt(s.since, end).indexed {
+		head := at == edge // a batch seldom starts just there, but for the first of a file
+		if lone := it.Position-s.since < Page; s.stream != nil || lone && (!head || h.BaseOffset > s.led) && s.since > 0 && !s.runAt(s.since, end).indexed {
 			return lone
 		}
 		other := s.runAt(at, -1)
-		return other.indexed || other.end > edge+Page+Slack || s.endsAt(other.end)
+		return other.indexed || other.end > edge+Page+Slack && !head || s.endsAt(other.end)
 	}
 	return false
 }

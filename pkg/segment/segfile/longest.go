@@ -13,7 +13,7 @@ import (
 // it begins the file, or lies outside the offsets that the name allows. If not, a name that has a witness stands.
 func mostlyElsewhere(ctx context.Context, ref Ref) (bool, error) {
 	run, err := longestRunOf(ctx, ref)
-	return !ref.allows(run.BaseOffset) || run.next == 0 || run.Position == 0, err
+	return !ref.Allows(run.BaseOffset) || run.next == 0 || run.Position == 0, err
 }
 
 // exchange swaps the names of two files that begin outside them and have found no place, if the longest run of
@@ -35,7 +35,7 @@ func exchange(ctx context.Context, refs []Ref, outside []string) error {
 			continue
 		}
 		for j, start := range starts {
-			if refs[j].allows(run.BaseOffset) && ref.allows(start) {
+			if refs[j].Allows(run.BaseOffset) && ref.Allows(start) {
 				refs[i].Base, refs[j].Base = refs[j].Base, refs[i].Base
 				delete(starts, j)
 				break
@@ -55,8 +55,9 @@ func exchange(ctx context.Context, refs []Ref, outside []string) error {
 	return nil
 }
 
-func (r Ref) allows(offset int64) bool {
-	return offset >= r.Base && (r.Ceiling == 0 || offset < r.Ceiling)
+// Allows reports whether some offsets lie between the file's name and the next one's.
+func (r Ref) Allows(offsets ...int64) bool {
+	return slices.Min(offsets) >= r.Base && (r.Ceiling == 0 || slices.Max(offsets) < r.Ceiling)
 }
 
 // runStart is the first batch of a run, the offset of its second, and its size.
@@ -91,7 +92,7 @@ func longestRunOf(ctx context.Context, ref Ref) (best runStart, err error) {
 		if run.bytes = it.End() - run.Position; run.bytes > best.bytes {
 			best = run
 		}
-		if !ref.allows(it.BaseOffset) {
+		if !ref.Allows(it.BaseOffset) {
 			barred += it.Length
 		}
 	}

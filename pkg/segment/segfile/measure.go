@@ -16,10 +16,10 @@ type measure struct {
 	chain.Extent
 	// core leaves out what does not join on in the first page and the last.
 	core       chain.Extent
-	displaced  bool    // its first batch is not one that its name allows
-	below      int64   // the bytes of batches under the name
-	runsAcross bool    // they fill more than one page, or run on across the name
-	former     []int64 // the name that its time index was written under, if that shows
+	displaced  bool  // its first batch is not one that its name allows
+	below      int64 // the bytes of batches under the name
+	runsAcross bool  // they fill more than one page, or run on across the name
+	former     int64 // the name that its time index was written under, or −1
 }
 
 func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
@@ -28,7 +28,7 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 		return measure{}, err
 	}
 	defer f.Close()
-	m := measure{Extent: chain.Extent{Name: ref.Base, First: -1, Sound: true, Newest: -1}}
+	m := measure{Extent: chain.Extent{Name: ref.Base, First: -1, Sound: true, Newest: -1}, former: -1}
 	e, r := &m.Extent, f.Scan(scan.Options{})
 	defer r.Close()
 	var previous, run scan.Item // run is the first of the batches that follow on up to here

@@ -25,6 +25,17 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 	if err != nil {
 		return nil, err
 	}
+	placed, err := arrange(ctx, p, refs, names)
+	if err != nil {
+		return nil, err
+	}
+	if placed, err = leastBarred(ctx, placed, refs); err != nil {
+		return nil, err
+	}
+	return placed, findIndexes(ctx, p.Listing, placed, names)
+}
+
+func arrange(ctx context.Context, p *evidence.Partition, refs []Ref, names []int64) (_ []Ref, err error) {
 	if refs, err = fillVacancies(ctx, p, refs, names); err != nil {
 		return nil, err
 	}
@@ -66,8 +77,7 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 	if err := exchange(ctx, refs, outside); err != nil {
 		return nil, err
 	}
-	refs = inOrder(refs)
-	return refs, findIndexes(ctx, p.Listing, refs, names)
+	return inOrder(refs), nil
 }
 
 // findIndexes decides, for each misnamed file, whether its indexes bear its name or the right one.
@@ -148,7 +158,9 @@ func place(settled, strays []measure, names []int64) (bases []int64) {
 		outer, inner = append(outer, m.Extent), append(inner, m.core)
 	}
 	for _, m := range strays {
-		extents, names = append(extents, m.Extent), slices.Concat(names, m.former)
+		if extents = append(extents, m.Extent); m.former >= 0 {
+			names = append(slices.Clip(names), m.former)
+		}
 	}
 	bases = chain.Place(outer, extents, names)
 	left := func(bases []int64) (n int) {
@@ -213,14 +225,14 @@ func measureIfStray(ctx context.Context, ref Ref, before []Ref, names, snapshots
 	if timed == ref.Base || err != nil {
 		return measure{displaced: !inside}, false, err
 	}
-	var former []int64
+	former := int64(-1)
 	if whole && 0 <= timed && timed <= head.BaseOffset && head.BaseOffset < ref.Base { // so no flipped bit put that batch below the name
-		former, names = []int64{timed}, append(slices.Clip(names), head.BaseOffset)
+		former, names = timed, append(slices.Clip(names), head.BaseOffset)
 	}
 	if m, err = measureOf(ctx, ref, names); err != nil {
 		return m, false, err
 	}
-	if m.former, m.displaced = former, !inside; former != nil && timed == head.BaseOffset { // two witnesses of one name
+	if m.former, m.displaced = former, !inside; former >= 0 && timed == head.BaseOffset { // two witnesses of one name
 		m.First, m.Last, m.core.First, m.core.Last = timed, max(m.Last, head.LastOffset), timed, max(m.core.Last, head.LastOffset)
 		return m, true, nil
 	}

@@ -50,11 +50,6 @@ func (d *Damage) Lost() (first, last int64, bounded bool) {
 	return first, last, last < math.MaxInt64
 }
 
-// FitsName reports whether the offsets that the range claims lie between its file's name and the next one's.
-func (d *Damage) FitsName() bool {
-	return d.BaseOffset >= d.Segment.Base && (d.Segment.Ceiling == 0 || d.LastOffset < d.Segment.Ceiling)
-}
-
 // LostOffsets is lost for a report: what is not known is nil.
 func (d *Damage) LostOffsets() (first, last *int64) {
 	from, to, bounded := d.Lost()
@@ -70,6 +65,7 @@ func (d *Damage) LostOffsets() (first, last *int64) {
 	switch {
 	case bounded:
 		last = &to
+	case d.Kind == scan.Doubtful && d.Length > d.Size: // if their page is not the log's, it hides how many batches were there
 	case d.Kind == scan.Doubtful:
 		last = new(max(d.LastOffset, from+d.Span()-1))
 	case d.Kind.Whole():

@@ -3,7 +3,6 @@ package mend
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/dustin/go-humanize"
 
@@ -19,10 +18,9 @@ func (p *draft) healAll() error {
 	round := edits{}
 	ranges := p.open()
 	for i, d := range ranges {
-		// A batch that may have come with its doubtful neighbours has no place to be healed to.
-		if slices.ContainsFunc(ranges[max(i-1, 0):min(i+2, len(ranges))], func(other *check.Damage) bool {
-			return d.Kind == scan.BadOffset && other.Kind == scan.Doubtful && other.Segment == d.Segment && (other.Position == d.End() || other.End() == d.Position)
-		}) {
+		// A batch that may have come with its doubtful neighbours has no place to be healed to,
+		// and without its damage they might pass for the log's.
+		if n := doubtsBeside(ranges, i); n == 2 || n == 1 && d.Kind == scan.BadOffset {
 			continue
 		}
 		flips, err := p.heal(d)
@@ -46,6 +44,17 @@ func (p *draft) healAll() error {
 		}
 	}
 	return p.apply(round)
+}
+
+// doubtsBeside counts the doubtful ranges that touch range i.
+func doubtsBeside(ranges []*check.Damage, i int) (n int) {
+	d := ranges[i]
+	for _, other := range ranges[max(i-1, 0):min(i+2, len(ranges))] {
+		if other.Kind == scan.Doubtful && other.Segment == d.Segment && (other.Position == d.End() || other.End() == d.Position) {
+			n++
+		}
+	}
+	return n
 }
 
 func (p *draft) correct(round edits, s *check.Segment, f flip) {

@@ -50,7 +50,9 @@ func Recover(d *check.Diagnosis, wish Wish) (_ Result, err error) {
 		err = p.narrow(wish.Peers)
 	}
 	if keep := wish.KeepDoubtful; keep != nil && *keep && err == nil {
-		err = p.vouch(func(*check.Damage) bool { return true })
+		if err = p.vouch(func(*check.Damage) bool { return true }); wish.Heal && err == nil {
+			err = p.healAll()
+		}
 	}
 	if err != nil {
 		return Result{}, err
@@ -61,7 +63,7 @@ func Recover(d *check.Diagnosis, wish Wish) (_ Result, err error) {
 	switch {
 	case inside >= 0 && wish.Truncate:
 		err = p.cutAtDamage(ranges[inside])
-	case doubt >= 0 && wish.Salvage && wish.KeepDoubtful != nil && *wish.KeepDoubtful && !ranges[doubt].FitsName():
+	case doubt >= 0 && wish.Salvage && wish.KeepDoubtful != nil && *wish.KeepDoubtful && !ranges[doubt].Segment.Allows(ranges[doubt].BaseOffset, ranges[doubt].LastOffset):
 		p.refuse("nothing was changed: the batches that claim %s cannot be kept in %s, since its name or the next file's rules them out. Rename whichever is wrong to the offset of its first batch, and verify again",
 			say.Offsets(ranges[doubt].BaseOffset, ranges[doubt].LastOffset), ranges[doubt].Segment.Path)
 	case doubt >= 0 && wish.Salvage && (wish.KeepDoubtful == nil || *wish.KeepDoubtful):
