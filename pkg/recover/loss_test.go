@@ -3,8 +3,6 @@ package recover_test
 import (
 	"bytes"
 	"encoding/json"
-	"logtool/pkg/internal/fixture"
-	"logtool/pkg/recover"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,6 +10,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"logtool/pkg/internal/fixture"
+	"logtool/pkg/recover"
 )
 
 var segmentFiles = []string{".log", ".index", ".timeindex"}

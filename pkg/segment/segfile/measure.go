@@ -17,6 +17,7 @@ type measure struct {
 	// core leaves out what does not join on in the first page and the last.
 	core       chain.Extent
 	displaced  bool  // its first batch is not one that its name allows
+	scrap      bool  // it may be no more than a misplaced page, cut to the file's size
 	below      int64 // the bytes of batches under the name
 	runsAcross bool  // they fill more than one page, or run on across the name
 	former     int64 // the name that its time index was written under, or −1
@@ -74,6 +75,7 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 			m.runsAcross = true
 		}
 	}
+	m.scrap = f.Size <= scan.Page && e.Batches > 0 && !e.Sound
 	if m.core = *e; coreFirst >= 0 {
 		m.core.First, m.core.Headless, m.core.Sound = coreFirst, true, false
 	}

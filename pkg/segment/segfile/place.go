@@ -29,7 +29,7 @@ func Arrange(ctx context.Context, p *evidence.Partition, refs []Ref) ([]Ref, err
 	if err != nil {
 		return nil, err
 	}
-	if placed, err = leastBarred(ctx, placed, refs); err != nil {
+	if placed, err = retry(ctx, p, placed, refs); err != nil {
 		return nil, err
 	}
 	return placed, findIndexes(ctx, p.Listing, placed, names)
@@ -51,7 +51,7 @@ func arrange(ctx context.Context, p *evidence.Partition, refs []Ref, names []int
 		if m.displaced {
 			outside = append(outside, ref.Path)
 		}
-		if stray = stray && !ref.Misnamed(); stray && has(p.Listing.Snapshots, ref.Base) {
+		if stray = stray && !ref.Misnamed() && (!m.scrap || !witnessed(p.Listing, ref.Base)); stray && has(p.Listing.Snapshots, ref.Base) {
 			stray, err = mostlyElsewhere(ctx, ref)
 		}
 		if err != nil {
@@ -79,6 +79,9 @@ func arrange(ctx context.Context, p *evidence.Partition, refs []Ref, names []int
 	}
 	return inOrder(refs), nil
 }
+
+// witnessed reports whether a segment is known to have begun at an offset.
+func witnessed(l *layout.Listing, name int64) bool { return name == 0 || has(l.Snapshots, name) }
 
 // findIndexes decides, for each misnamed file, whether its indexes bear its name or the right one.
 func findIndexes(ctx context.Context, l *layout.Listing, placed []Ref, names []int64) error {

@@ -26,7 +26,7 @@ func fillVacancies(ctx context.Context, p *evidence.Partition, refs []Ref, names
 	slices.Sort(vacant)
 	placed := refs
 	for i, ref := range refs {
-		if len(vacant) == 0 || ref.Base == 0 || has(p.Listing.Snapshots, ref.Base) || len(epochs.Claims) > 0 && epochs.Claims[0].StartOffset == ref.Base {
+		if len(vacant) == 0 || witnessed(p.Listing, ref.Base) || len(epochs.Claims) > 0 && epochs.Claims[0].StartOffset == ref.Base {
 			continue
 		}
 		name, err := vacancyFor(ctx, p.Listing, refs, i, vacant)
@@ -83,9 +83,10 @@ func vacancyFor(ctx context.Context, l *layout.Listing, refs []Ref, i int, vacan
 	if n < 0 || err != nil {
 		return -1, err
 	}
-	// A cleaned file begins after its name, and stale snapshots and epochs may lie between.
+	// A cleaned file begins after its name, and stale snapshots and epochs may lie between. So they
+	// do where records were deleted up to an offset inside it, and damage hides how it begins.
 	orphan := l.Has(layout.Name(vacant[n], layout.Index))
-	if first.barred == 0 && whole && first.BaseOffset == head.BaseOffset && !orphan && timed != vacant[n] && (i == 0 || head.BaseOffset != vacant[n]) {
+	if first.barred == 0 && !orphan && timed != vacant[n] && (!whole && vacant[n] > ref.Base || whole && first.BaseOffset == head.BaseOffset && (i == 0 || head.BaseOffset != vacant[n])) {
 		return -1, nil
 	}
 	// No other log may begin between the name and those batches, or reach past the name.
