@@ -72,44 +72,60 @@ func (b *bench) interrupt(dir string, partitions int) error {
 	}
 }
 
-// torn sets the CPU time for 20,000 torn partitions beside that for a tenth.
+// tornWorks are run in this order on one log directory.
+var tornWorks = []struct {
+	name        string
+	args        []string
+	interrupted bool
+}{
+	{"`verify`", []string{"verify"}, false},
+	{"`recover --dry-run`", []string{"recover", "--dry-run"}, false},
+	{"`recover`", []string{"recover"}, false},
+	{"`undo`", []string{"undo"}, false},
+	{"`recover --json`", []string{"recover", "--json"}, false},
+	{"`undo --json`", []string{"undo", "--json"}, false},
+	{"`recover` after a kill", []string{"recover"}, true},
+}
+
+// torn sets the CPU time for 20,000 torn partitions beside the mean for a tenth. Those
+// runs are half before and half after, since a machine's speed drifts.
 func (b *bench) torn() error {
-	works := []struct {
-		name        string
-		args        []string
-		interrupted bool
-	}{
-		{"`verify`", []string{"verify"}, false},
-		{"`recover --dry-run`", []string{"recover", "--dry-run"}, false},
-		{"`recover`", []string{"recover"}, false},
-		{"`undo`", []string{"undo"}, false},
-		{"`recover --json`", []string{"recover", "--json"}, false},
-		{"`undo --json`", []string{"undo", "--json"}, false},
-		{"`recover` after a kill", []string{"recover"}, true},
-	}
-	var timings [2][]timing
-	for size, partitions := range []int{2000, 20000} {
-		dir, err := b.tornDir(partitions)
+	const partitions, tenths = 20000, 6
+	var whole []timing
+	tenth := make([]timing, len(tornWorks))
+	for n := range tenths {
+		timings, err := b.tornRun(partitions / 10)
+		if n+1 == tenths/2 && err == nil {
+			whole, err = b.tornRun(partitions)
+		}
 		if err != nil {
 			return err
 		}
-		for _, work := range works {
-			j := b.logtool(append(work.args, dir)...)
-			if work.interrupted {
-				j = j.after(func() error { return b.interrupt(dir, partitions) })
-			}
-			t, err := j.run(nil)
-			if err != nil {
-				return err
-			}
-			timings[size] = append(timings[size], t)
-		}
-		if err := errors.Join(b.logtool("verify", "--json", dir).prints(`"ok":true`), os.RemoveAll(dir)); err != nil {
-			return err
+		for i, t := range timings {
+			tenth[i].cpu += t.cpu / tenths
 		}
 	}
-	for i, work := range works {
-		printTenth(work.name, timings[1][i], timings[0][i])
+	for i, work := range tornWorks {
+		printTenth(work.name, whole[i], tenth[i])
 	}
 	return nil
+}
+
+func (b *bench) tornRun(partitions int) (timings []timing, err error) {
+	dir, err := b.tornDir(partitions)
+	if err != nil {
+		return nil, err
+	}
+	for _, work := range tornWorks {
+		j := b.logtool(append(work.args, dir)...)
+		if work.interrupted {
+			j = j.after(func() error { return b.interrupt(dir, partitions) })
+		}
+		t, err := j.run(nil)
+		if err != nil {
+			return nil, err
+		}
+		timings = append(timings, t)
+	}
+	return timings, errors.Join(b.logtool("verify", "--json", dir).prints(`"ok":true`), os.RemoveAll(dir))
 }
