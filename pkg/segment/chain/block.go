@@ -93,18 +93,21 @@ func (c *court) heldBack(b stretch) bool {
 }
 
 // tied reports whether a witness names a batch of a block. Among batches of one size
-// another partition's may lie just where the offset index says.
+// another partition's may lie just where the offset index says, but hardly twice with the same time.
 func (c *court) tied(b stretch) bool {
 	sameSize := b.to-b.from > 1
 	var pro, con witnesses
+	byBoth := 0
 	for i := b.from; i < b.to; i++ {
 		sameSize = sameSize && c.items[i].Size == c.items[b.from].Size
 		if t := c.said[i]; t.con&^(hearsay|epochs) == 0 {
 			pro |= t.pro
 		}
-		con |= c.said[i].con
+		if con |= c.said[i].con; c.said[i].con == 0 && c.said[i].pro&(offsetIndex|timeIndex) == offsetIndex|timeIndex {
+			byBoth++
+		}
 	}
-	return pro&^offsetIndex != 0 && con&offsetIndex == 0 || pro&offsetIndex != 0 && !sameSize
+	return byBoth > 1 || pro&^offsetIndex != 0 && con&offsetIndex == 0 || pro&offsetIndex != 0 && !sameSize
 }
 
 // contradicted reports whether more is against a block than one flipped bit in it explains.

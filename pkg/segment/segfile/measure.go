@@ -23,6 +23,9 @@ type measure struct {
 	former     int64 // the name that its time index was written under, or −1
 }
 
+// maxCleanedGap is the widest gap that is not taken for a flipped bit, where one would explain it.
+const maxCleanedGap = 1 << 10
+
 func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 	f, err := Open(ctx, Ref{Source: ref.Source, Path: ref.Path, Base: scan.UnknownBase})
 	if err != nil {
@@ -33,6 +36,7 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 	e, r := &m.Extent, f.Scan(scan.Options{})
 	defer r.Close()
 	var previous, run scan.Item // run is the first of the batches that follow on up to here
+	claimed, gaps := int64(-1), 0 // by a first batch that was taken for flipped; and those after it
 	coreFirst, coreLast, intact := int64(-1), int64(-1), int64(0)
 	for r.Next() {
 		it := r.Item()
@@ -43,6 +47,9 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 		if e.Batches == 0 {
 			run = *it
 		} else if it.BaseOffset != previous.LastOffset+1 || it.Position != previous.End() {
+			if e.Batches > 1 && it.Follows(&previous) {
+				gaps++
+			}
 			if run = *it; previous.Position < scan.Page || intact <= scan.Page {
 				coreFirst = it.BaseOffset
 			} else if coreLast < 0 && (it.End() == f.Size || it.Position/scan.Page == (f.Size-1)/scan.Page) {
@@ -53,6 +60,9 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 		first := it.BaseOffset - (e.Last - e.First + 1)
 		if e.Batches == 1 && e.Sound && (chain.OneBit(first, e.First) && (first != ref.Base || !slices.Contains(names, e.First)) ||
 			chain.OneBit(ref.Base, e.First) && it.BaseOffset > ref.Base && first != e.First && !slices.Contains(names, e.First)) {
+			if previous.LastOffset < it.BaseOffset && it.BaseOffset-previous.LastOffset < maxCleanedGap && e.First < ref.Base {
+				claimed = e.First
+			}
 			e.First, e.Headless, m.below = it.BaseOffset, true, 0
 		} else if e.First < 0 {
 			e.First, e.Headless = it.BaseOffset, it.Position > 0
@@ -74,6 +84,9 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 		if run.BaseOffset < ref.Base && ref.Base <= it.LastOffset && (run.Position+scan.Slack)/scan.Page < it.Position/scan.Page {
 			m.runsAcross = true
 		}
+	}
+	if claimed >= 0 && gaps > 1 { // a cleaner made that gap too
+		e.First, e.Headless = claimed, false
 	}
 	m.scrap = f.Size <= scan.Page && e.Batches > 0 && !e.Sound
 	if m.core = *e; coreFirst >= 0 {

@@ -50,6 +50,12 @@ func (d *Damage) Lost() (first, last int64, bounded bool) {
 	return first, last, last < math.MaxInt64
 }
 
+// Barred reports whether the range is doubtful batches that its file's name, or the next one's, rules
+// out. If the name is what is wrong, dropping them loses the offsets that they claim, beside those of Lost.
+func (d *Damage) Barred() bool {
+	return d.Kind == scan.Doubtful && !d.Segment.Allows(d.BaseOffset, d.LastOffset)
+}
+
 // LostOffsets is lost for a report: what is not known is nil.
 func (d *Damage) LostOffsets() (first, last *int64) {
 	from, to, bounded := d.Lost()
@@ -171,6 +177,9 @@ func (p *Diagnosis) checkDamage() error {
 		}
 		if d.Code != UnknownFormat {
 			f.First, f.Last = d.LostOffsets()
+		}
+		if f.First == nil && d.Barred() {
+			f.First, f.Last = &d.BaseOffset, &d.LastOffset
 		}
 		if d.Code == TornTail && p.Live {
 			f.Severity = Note

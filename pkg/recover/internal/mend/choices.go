@@ -54,7 +54,7 @@ func (p *draft) choices() (choices []Choice, fix string, err error) {
 	}
 	heal := Choice{Flag: "--heal", Note: "corrects a flipped bit", Command: p.RecoverCommand("--heal")}
 	keep := Choice{Flag: "--doubtful keep", Note: "takes the doubtful batches as this log's, and drops only the damaged bytes", Command: dropping("--salvage", "--doubtful keep")}
-	healable, whole, doubts := false, true, false
+	healable, whole, doubts, barred := false, true, false, int64(0)
 	for _, d := range ranges {
 		healed, err := p.heal(d)
 		if err != nil {
@@ -62,6 +62,8 @@ func (p *draft) choices() (choices []Choice, fix string, err error) {
 		}
 		if salvage.lose(d); d.Code != check.DoubtfulBatches {
 			keep.lose(d)
+		} else if d.Barred() {
+			barred += d.Span()
 		}
 		if n := len(healed); n == 0 || healed[n-1].Position+healed[n-1].Length < d.End() {
 			heal.lose(d)
@@ -86,7 +88,9 @@ func (p *draft) choices() (choices []Choice, fix string, err error) {
 		return choices, choices[len(choices)-1].Command, nil
 	case doubts:
 		salvage.Flag, salvage.Note, salvage.Command = "--doubtful drop", "drops the doubtful batches too, leaving a gap", dropping("--salvage", "--doubtful drop")
-		choices, fix = append(choices, keep, salvage), "a replica would settle it: "+choices[0].Command
+		drop := salvage
+		drop.Records += barred
+		choices, fix = append(choices, keep, drop), "a replica would settle it: "+choices[0].Command
 	default:
 		choices = append(choices, salvage)
 		fix = choices[1].Command

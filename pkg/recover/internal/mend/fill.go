@@ -74,6 +74,9 @@ func (f *filling) fillStretch(s stretch) (why string, err error) {
 	if r.seek(s.from); first.Code == check.BadEpoch {
 		return "", f.takeEpoch(first)
 	}
+	if first.Barred() && first.BaseOffset < f.Segments[0].Base { // no other file would get them back
+		return fmt.Sprintf("the batch that claims offset %d lies below the first file's name, and would be dropped. If that name is wrong, rename the file", first.BaseOffset), nil
+	}
 	if why, err = r.match(first.Before, f.odd); why != "" || err != nil {
 		return why, err
 	}

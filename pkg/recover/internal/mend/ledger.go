@@ -54,6 +54,9 @@ func (p *draft) drop(d *check.Damage, with plan.Content) plan.Edit {
 	} else {
 		p.plan.Lost = append(p.plan.Lost, l)
 	}
+	if d.Barred() {
+		p.plan.Lost = append(p.plan.Lost, plan.Loss{Path: l.Path, FirstOffset: new(d.BaseOffset), LastOffset: new(d.LastOffset)})
+	}
 	if d.Length == 0 {
 		p.did("accept", d.Segment.Holder, "put the loss of %s on record", say.Offsets(d.Hole.First, d.Hole.Last))
 	}

@@ -63,7 +63,7 @@ func Recover(d *check.Diagnosis, wish Wish) (_ Result, err error) {
 	switch {
 	case inside >= 0 && wish.Truncate:
 		err = p.cutAtDamage(ranges[inside])
-	case doubt >= 0 && wish.Salvage && wish.KeepDoubtful != nil && *wish.KeepDoubtful && !ranges[doubt].Segment.Allows(ranges[doubt].BaseOffset, ranges[doubt].LastOffset):
+	case doubt >= 0 && wish.Salvage && wish.KeepDoubtful != nil && *wish.KeepDoubtful && ranges[doubt].Barred():
 		p.refuse("nothing was changed: the batches that claim %s cannot be kept in %s, since its name or the next file's rules them out. Rename whichever is wrong to the offset of its first batch, and verify again",
 			say.Offsets(ranges[doubt].BaseOffset, ranges[doubt].LastOffset), ranges[doubt].Segment.Path)
 	case doubt >= 0 && wish.Salvage && (wish.KeepDoubtful == nil || *wish.KeepDoubtful):
