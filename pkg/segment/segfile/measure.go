@@ -35,7 +35,7 @@ func measureOf(ctx context.Context, ref Ref, names []int64) (measure, error) {
 	m := measure{Extent: chain.Extent{Name: ref.Base, First: -1, Sound: true, Newest: -1}, former: -1}
 	e, r := &m.Extent, f.Scan(scan.Options{})
 	defer r.Close()
-	var previous, run scan.Item // run is the first of the batches that follow on up to here
+	var previous, run scan.Item   // run is the first of the batches that follow on up to here
 	claimed, gaps := int64(-1), 0 // by a first batch that was taken for flipped; and those after it
 	coreFirst, coreLast, intact := int64(-1), int64(-1), int64(0)
 	for r.Next() {
