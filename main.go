@@ -9,8 +9,9 @@ import (
 	"logtool/cmd"
 )
 
-// Near this, the collector works harder rather than let the heap double.
-const memoryGoal = 100 << 20
+// Near this, the collector works harder rather than let the heap double. With the
+// program's own code, the process then stays under 128 MiB.
+const memoryGoal = 108 << 20
 
 func main() {
 	if os.Getenv("GOMEMLIMIT") == "" {
