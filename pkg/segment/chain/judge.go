@@ -184,12 +184,22 @@ func (c *court) judge(kept []bool) (found bool) {
 		if verdict.con != 0 {
 			why = fmt.Errorf("they disagree with %s", verdict.con)
 		}
+		if last := (stretch{from: s.to - 1, to: s.to}); c.flippedAt(last.from) && c.against(s, ^hearsay) == c.against(last, ^hearsay) {
+			s = last
+		}
 		guilty := c.guilty(s)
 		for i := s.from; i < s.to; i++ {
 			c.refuted[i], c.doubted[i], found = why, verdict.doubt || i < guilty.from || i >= guilty.to, true
 		}
 	}
 	return found
+}
+
+// flippedAt reports whether a witness is against batch i, and one bit in its offset explains why it clashes
+// with the next. No misplaced page does, since they lie back to back within one.
+func (c *court) flippedAt(i int) bool {
+	return c.said[i].con&^hearsay != 0 && i+1 < len(c.items) && c.items[i+1].Kind.Ordered() && c.movable(i) &&
+		c.inOnePage(stretch{from: i, to: i + 2}) && !c.items[i+1].Follows(&c.items[i])
 }
 
 // guilty is the part of a stretch that the witnesses' word reaches. A page from before a truncation
